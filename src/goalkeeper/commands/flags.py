@@ -15,6 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# Bounds the work on text that is made of options.
+MAX_OPTIONS = 1000
+
 _FLAG = re.compile(rf"([{DASHES}]{{1,2}})([a-zA-Z][{DASHES}\w]{{0,40}})(=|\Z)")
 _BY_NAME = {option.flag.replace("-", ""): option for option in OPTIONS.values()}
 _NEGATED = {f"no{name}": option for name, option in _BY_NAME.items() if option.negatable}
@@ -130,6 +133,10 @@ def can_be_value(word: str) -> bool:
 def _with_units(scanner: Scanner, option: Option) -> str:
     """A word, with what completes it (`2 hours`, `1h 30m`) when that can't be the start of the text."""
     value = scanner.take()
+    while (
+        scanner.gap in values.DIGIT_SPACES and value[-1:].isdigit() and re.fullmatch("[0-9]{3}", scanner.word)
+    ):
+        value += scanner.gap + scanner.take()
     ahead = Scanner(scanner.text, scanner.position - len(scanner.gap))
     longer = value
     for _ in range(3):
@@ -190,14 +197,18 @@ def value_of(flag: Flag, command: Command) -> object:
         return None
     if option.metavar == "CMD" and not flag.quoted and (text in (".", "..") or text.endswith("/")):
         raise RefusedError(
-            f'{excerpt(text)} is no command. Quote the whole command, as in `{option.flag} "black --check ."`.'
+            f"{excerpt(text)} is no command. "
+            f'Quote the whole command, as in `{option.flag} "black --check ."`.'
         )
+    if not text.strip():
+        raise RefusedError(f"The value of `{option.flag}` is empty. Write it like `{example(option)}`.")
     try:
         return option.read(text)
     except values.BadValueError as problem:
         lift = f", or `{option.flag} none` for no limit" if option.liftable else ""
         raise RefusedError(
-            f"The value {excerpt(text)} of `{option.flag}` {problem}. Write it like `{example(option)}`{lift}."
+            f"The value {excerpt(text)} of `{option.flag}` {problem}. "
+            f"Write it like `{example(option)}`{lift}."
         ) from None
 
 

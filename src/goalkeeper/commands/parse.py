@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT_BYTES = 1_000_000
 _ROOM_FOR_OPTIONS = 100_000
+_MOST_WORDS_SHOWN = 30  # of those that a command has no use for
 _REMOVING = ("remove", "drop", "rm", "delete")
 _REMOVE_ACTION = {"check": "remove", "queue": "drop"}
 
@@ -118,7 +119,13 @@ def _names_an_entry(scanner: Scanner) -> bool:
 def _parse_unnamed(scanner: Scanner, *, goal_open: bool) -> Request:
     first = flags.recognise(scanner.word)
     if not scanner.word or (first and first.option.key in ("json", "goal")):
-        return _parse_command(COMMANDS["status"], scanner)
+        # `--json` alone asks for the status; in `--goal ID pause` the command comes after it.
+        given = _scan_options(COMMANDS["status"], scanner)
+        name = scanner.take().lower() if scanner.word.lower() in COMMANDS else "status"
+        for flag in given:
+            flags.require(flag.option.flag, COMMANDS[name])
+        request = _parse_command(COMMANDS[name], scanner)
+        return request.replace(options=flags.collect(given, COMMANDS[name]) | request.options)
     if scanner.word.lower() in TERMINAL_ONLY and _ends_after(scanner):
         slips.refuse_mistyped_command(scanner.word, goal_open=goal_open)
     return _parse_objective(COMMANDS["set"], scanner, unnamed=True, goal_open=goal_open)
@@ -131,8 +138,8 @@ def _parse_command(command: Command, scanner: Scanner) -> Request:
     if command.name == "check" and scanner.word.lower() == "add":
         scanner.take()
         return _parse_check_command(scanner, given)
-    words = []
-    while scanner.word:
+    words: list[str] = []
+    while scanner.word and len(words) < _MOST_WORDS_SHOWN:
         words.append(scanner.take())
         given += _scan_options(command, scanner)
     return _finish(command, " ".join(word for word in words if word != "--"), given)
@@ -146,11 +153,7 @@ def _parse_objective(
     command: Command, scanner: Scanner, *, unnamed: bool = False, goal_open: bool = False
 ) -> Request:
     given = _scan_options(command, scanner)
-    # A lone long dash is prose or a bullet, unless it stands where only `--` makes sense.
-    if scanner.word == "--" or (
-        scanner.word in ("—", "–")
-        and ((given and scanner.word_on_same_line) or flags.looks_like_option(scanner.ahead().word))
-    ):
+    if _ends_options(scanner, after_options=bool(given)):
         return _finish(command, scanner.ahead().rest(), given, literal=True)
     text, trailing = tail.split_tail(scanner.rest(), command)
     request = _finish(command, text, given + trailing)
@@ -164,6 +167,14 @@ def _parse_objective(
     return request.replace(notes=notes)
 
 
+def _ends_options(scanner: Scanner, *, after_options: bool) -> bool:
+    """Whether this is `--`. Autocorrect makes a long dash of it, which may also be prose or a bullet."""
+    if scanner.word not in ("—", "–"):
+        return scanner.word == "--"
+    is_bullet = re.search(rf"\n[ \t]*{scanner.word} ", scanner.rest())
+    return not is_bullet and (after_options or flags.looks_like_option(scanner.ahead().word))
+
+
 def _scan_options(command: Command, scanner: Scanner) -> list[Flag]:
     given = []
     while flags.looks_like_option(scanner.word):
@@ -174,11 +185,15 @@ def _scan_options(command: Command, scanner: Scanner) -> list[Flag]:
             flag = flag.replace(value=scanner.take())
         flags.refuse_if_cut_short(flag, scanner.word_on_same_line)
         given.append(flag)
+        if len(given) > flags.MAX_OPTIONS:
+            raise RefusedError(
+                f"There are over {flags.MAX_OPTIONS:,} options. If they are text, put `--` first."
+            )
     return given
 
 
 def _is_switch_value(command: Command, flag: Flag, word: str) -> bool:
-    """Whether `word` sets a switch, as in `config --resume-on-quota off`. Where text may follow, it is text."""
+    """Whether `word` sets a switch, as in `config --resume-on-quota off`. Before text, it is text."""
     is_open_switch = flag.option.negatable and not flag.negated and flag.value is None
     return is_open_switch and not command.text and word.lower() in (*SWITCH_WORDS, "none")
 
@@ -205,7 +220,7 @@ def _is_quoted_whole(scanner: Scanner) -> bool:
         return False
     scanner.take_quoted()
     flag = flags.recognise(scanner.word)
-    return not scanner.word or (flag is not None and flag.option.key == "goal")
+    return not scanner.word or (flag is not None and flags.takes(COMMANDS["check"], flag.option))
 
 
 # The terminal
@@ -290,8 +305,8 @@ def _finish(command: Command, text: str, given: list[Flag], *, literal: bool = F
         return _with_text(command, request, text)
     if text:
         raise RefusedError(
-            f"`{command.name}` doesn't take {excerpt(text)}. Write `{command.usage}`, as in "
-            f"`{command.example}`. To start a goal, write `set <objective>`."
+            f"`{command.name}` doesn't take {excerpt(text)}. {slips.how_to_write(command)} "
+            "To start a goal, write `set <objective>`."
         )
     return request
 

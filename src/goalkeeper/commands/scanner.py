@@ -25,7 +25,7 @@ _QUOTATION_OR_DASH = (
     rf"|(?<![\w\\])[{_DOUBLE}](?:\\.|[^{_DOUBLE}\\\n])*[{_DOUBLE}](?![a-zA-Z0-9])"
     rf"|(?<!\w)[{_SINGLE}](?:[^{_SINGLE}\n]|(?<=\w)[{_SINGLE}](?=\w))*"
     rf"(?:(?<![\s=])[{_SINGLE}](?!\w)|[{_SINGLE}](?!\S))"
-    rf"|(?<!\S)(?P<dash>[{DASHES}])"
+    rf"|(?<!\S)(?P<dash>[{DASHES}]{{1,2}}[a-zA-Z]|--(?!\S))"
 )
 
 
@@ -64,7 +64,10 @@ class Scanner:
     def take_quoted(self) -> str:
         """What the quotes at this position hold. Backslashes stay, except those that escape a quote."""
         opener = self.word[0]
-        if opener in _DOUBLE:
+        if opener == '"':
+            # Autocorrect may have curled only the closing mark.
+            marks = r'\\.|“[^“”"]*”|(?P<mark>"|[“”](?!\S))'
+        elif opener in _DOUBLE:
             marks = rf"\\.|(?P<mark>[{_DOUBLE}])"
         elif opener in _SINGLE:
             marks = rf"'\\''|(?<=\w)[{_SINGLE}](?=\w)|(?P<mark>[{_SINGLE}])"
@@ -85,7 +88,7 @@ class Scanner:
 
 
 def dashed_words(text: str) -> Iterator[int]:
-    """Where the words that start with a dash stand, outside quotes and backticks."""
+    """Where `--` and the words that could be options stand, outside quotes and backticks."""
     return (match.start() for match in re.finditer(_QUOTATION_OR_DASH, text, re.MULTILINE) if match["dash"])
 
 

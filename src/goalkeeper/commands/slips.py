@@ -45,6 +45,12 @@ def unknown_command(word: str) -> RefusedError:
     return RefusedError(f"There is no command {excerpt(word)}. {advice} A new goal needs `set <objective>`.")
 
 
+def how_to_write(command: Command) -> str:
+    if command.usage == command.name:
+        return f"Write just `{command.name}`."
+    return f"Write `{command.usage}`, as in `{command.example}`."
+
+
 def _about_lone_word(word: str) -> str:
     if word in TERMINAL_ONLY:
         return f"`{word}` is a command for the terminal: run `goalkeeper {word}` there."
@@ -66,7 +72,7 @@ def _about_phrase(first: str, rest: Scanner, *, goal_open: bool) -> str:
         meant = _garbled_command(first) if goal_open else ""
         return f"Did you mean `{COMMANDS[meant].usage}`?" if meant else ""
     if _has_bare_arguments(command, rest):
-        return f"`{first}` is written `{command.usage}`, as in `{command.example}`."
+        return f"`{first}` doesn't take {excerpt(rest.rest())}. {how_to_write(command)}"
     if goal_open or first in ("edit", "append", "queue"):
         return f"This starts with a command's name. Did you mean `{command.usage}`?"
     return ""
@@ -83,8 +89,7 @@ def _has_bare_arguments(command: Command, rest: Scanner) -> bool:
 def _garbled_command(word: str) -> str:
     """The command with arguments that `word` misspells, as in `apend …`. `exit …` is a word of its own."""
     meant = near_miss(word, ("edit", "append", "queue", "check", "budget", "resume", "config"))
-    same_letters = set(word) <= set(meant) and word[-1:] not in ("s", "d") if meant else False
-    return meant if same_letters or word in ("apend", "appned") else ""
+    return meant if set(word) <= set(meant) and word != f"{meant}s" else ""
 
 
 def _is_one_word(text: str) -> bool:

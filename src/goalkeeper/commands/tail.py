@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from goalkeeper.commands import flags
 from goalkeeper.commands.flags import Flag
 from goalkeeper.commands.grammar import GOAL_OPTIONS, Command, Option
@@ -15,7 +17,7 @@ _AFTER_A_MENTION = (
     *("support", "is", "isn't", "should", "and", "or", "to", "in"),
 )
 # Or when the sentence would be left hanging without it: "add support for --audit".
-_BEFORE_A_MENTION = ("the", "for", "of", "about", "called", "named")
+_BEFORE_A_MENTION = ("the", "for", "of", "about", "called", "named", "and", "or")
 
 _KEEP_AS_TEXT = "To keep it as text, put it in backticks or put `--` before the objective."
 
@@ -24,13 +26,12 @@ def split_tail(text: str, command: Command) -> tuple[str, list[Flag]]:
     """The text without its tail of options, and those options."""
     if len(text.splitlines()) > 1:
         return text, []
+    starts = list(takewhile(lambda start: text[start : start + 3].strip() != "--", dashed_words(text)))
     scanner = Scanner(text)
-    for start in dashed_words(text):
+    for start in starts[-flags.MAX_OPTIONS :]:
         if start < scanner.position:
             continue
         scanner.move_to(start)
-        if scanner.word == "--":
-            break
         tail = _scan_options(scanner, command)
         if tail and scanner.word in ("", "--") and not scanner.ahead().word:
             _refuse_unreadable(tail, command)
@@ -40,7 +41,7 @@ def split_tail(text: str, command: Command) -> tuple[str, list[Flag]]:
 
 def left_as_text(text: str, command: Command) -> tuple[str, ...]:
     """A note for the reply, if the text still holds what would have worked as an option elsewhere."""
-    for start in dashed_words(text):
+    for start in list(dashed_words(text))[-flags.MAX_OPTIONS :]:
         scanner = Scanner(text, start)
         flag = flags.recognise(scanner.word)
         if not flag or not any(flag.option is option for option in GOAL_OPTIONS):

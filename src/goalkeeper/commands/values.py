@@ -18,9 +18,11 @@ SECONDS_PER_UNIT: dict[str, float] = {
     **dict.fromkeys(("d", "day", "days"), 86_400),
 }
 SWITCH_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# Typography groups digits with spaces that don't break.
+DIGIT_SPACES = ("\u00a0", "\u202f", "\u2009")
 
 _LONGEST_NUMBER = 40
-_GROUP_SEPARATOR = "[,_\u00a0\u202f\u2009]"
+_GROUP_SEPARATOR = f"[,_{''.join(DIGIT_SPACES)}]"
 _NUMBER = rf"(?:[1-9][0-9]{{0,2}}(?:{_GROUP_SEPARATOR}[0-9]{{3}})+|[0-9]+)(?:\.[0-9]+)?|\.[0-9]+"
 
 

@@ -26,7 +26,7 @@ def list_items(objective: str) -> list[str]:
             in_item_text = False
             list_indent = list_indent if nested else None
         elif marker := re.match(_ITEM, line):
-            in_item_text = not nested or _lost_its_indent(objective, items, line)
+            in_item_text = not nested or (in_item_text and _lost_its_indent(objective, items, line))
             if in_item_text:
                 items.append([line[marker.end() :]])
                 list_indent = indent
