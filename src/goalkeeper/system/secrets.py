@@ -11,8 +11,9 @@ import re
 MASK = "[masked]"
 
 _NAME = r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|secret|private|auth)[_-]?key)"
-_QUOTED = r"""(?:"[^"\n]{1,4096}+"|'[^'\n]{1,4096}+')"""
-_VALUE = rf"""(?:{_QUOTED}|["']?[^\s"'&;,]++)"""
+_BARE = r"""[^\s"'&;,]"""
+_QUOTED = rf"""(?:"[^"\n]{{1,4096}}+"|'[^'\n]{{1,4096}}+'){_BARE}*+"""
+_VALUE = rf"""(?:{_QUOTED}|["']?{_BARE}++)"""
 _TOKEN_SHAPES = (
     r"(?:sk-|[sr]k_(?:live|test)_|whsec_|glpat-|xox[abeprs]-|pypi-|github_pat_)[\w-]{20,}+",
     r"(?:gh[opsur]|npm|hf)_[A-Za-z0-9]{30,}+",

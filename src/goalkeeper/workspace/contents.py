@@ -42,7 +42,7 @@ def identify(root: str, paths: Iterable[str], cache: dict[str, str]) -> tuple[di
         except OSError as error:
             ids[path] = UNREADABLE if isinstance(error, PermissionError) else ""
             continue
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} "
+        stamp = _stamp(status)
         entry = cache.get(path, "")
         if entry.startswith(stamp):
             ids[path], next_cache[path] = entry[len(stamp) :], entry
@@ -56,6 +56,16 @@ def identify(root: str, paths: Iterable[str], cache: dict[str, str]) -> tuple[di
         if _is_settled(status, began) and ids[path] != UNREADABLE:
             next_cache[path] = stamp + ids[path]
     return ids, next_cache
+
+
+def settled_stamp(path: str) -> str:
+    """A text that any later write to the file will change. Empty if that can't be promised yet."""
+    now = time.time_ns()
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return _stamp(status) if _is_settled(status, now) else ""
 
 
 def read_small(path: str) -> bytes | None:
@@ -115,6 +125,10 @@ def _blob_id(path: str, status: os.stat_result, in_bulk: bool) -> str:
     finally:
         os.close(descriptor)
     return hasher.hexdigest()
+
+
+def _stamp(status: os.stat_result) -> str:
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino} "
 
 
 def _is_settled(status: os.stat_result, now_ns: int) -> bool:

@@ -37,21 +37,30 @@ _FILLER = re.compile(
 )
 _RULER = re.compile(r"([-=_─⎯] ?)\1{7,}")
 
-_DURATION = re.compile(
-    r"(?<![\w.])(?:\d+[hm] ?)*\d+(?:[.,]\d+)? ?(?:[nµμum]?s|m|secs?|(?:milli)?seconds?|min|minutes?)\b"
-    r"|duration_ms:? [\d.]+|[\d.]+ (?:runs|assertions|it)/s|, estimated .*| \((?:\d+:\d\d:\d\d|cached)\)"
+# All but the last three frames of a Python traceback.
+_OUTER_FRAME = re.compile(r'(?m)^  File ".*\n(?:    .*\n)*+(?=(?:  File ".*\n(?:    .*\n)*+){3})')
+
+_DURATION = (
+    r"(?<![\w.])(?:\d+[hm] ?){0,2}\d++(?:[.,]\d+)? ?(?:[nµμum]?s|m|secs?|(?:milli)?seconds?|min(?:utes?)?)\b"
 )
-_STATES_A_VALUE = re.compile(r"(?i)^E |assert(?!ions)|expected|received|actual|\b(?:got|want|left|right)\b")
+# What differs from one run to the next, wherever it stands.
 _INCIDENTAL = re.compile(
-    r"0x[0-9a-fA-F]{6,}|(?<=\w@)[0-9a-f]{6,8}\b|(?<=\+)0x[0-9a-f]+"  # addresses
-    r"|\d{4}[-/]\d\d[-/]\d\d[T ]\d\d[:_]\d\d[:_]\d\d[.,_\d]*|\b\d\d:\d\d:\d\d[.,\d]*"  # clock times
+    rf"\({_DURATION}\)$|duration_ms:? [\d.]+|, estimated .*| \((?:\d+:\d\d:\d\d|cached)\)"  # timings
+    r"|(?<=at )0x[0-9a-fA-F]+|0x[0-9a-fA-F]{9,}|(?<=\w@)[0-9a-f]{6,8}\b"  # addresses
     r"|(?i:\b(?:pid|process|goroutine|seed)[ =:]{1,3}\d+)|\(node:\d+\)|==\d+==|\(\d+\)(?= panicked)"
-    r"|(?<=: )\s*\d+(?= (?:Segmentation|Aborted|Killed))|\[gw\d+\]|\[ *\d+%\]"
+    r"|(?<=:) +\d+(?= (?:Segmentation|Aborted|Killed))|\[gw\d+\]|\[ *\d+%\]"
     r"|(?:localhost|127\.0\.0\.1):\d{5}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
     r"|pytest-\d+|popen-gw\d+|\btmp[.\w-]{6,}|(?:/tmp|/var/folders/[^/]+/[^/]+/T|\\Temp)[/\\][^\s/\\:'\"]+"
 )
-# Progress reports vary with caches and with the order in which tests finish.
-_PROGRESS = re.compile(r"\s*(?:Compiling|Checking|Downloading|Downloaded|Blocking|Finished) |[.FEsxX]+\s*$")
+# The same, except in a line that states a value: there it may be what the test is about.
+_USUALLY_INCIDENTAL = re.compile(
+    rf"{_DURATION}|(?<![\d.])[\d.]++ (?:runs|assertions|it)/s|0x[0-9a-fA-F]+"
+    r"|(?:\d{4}[-/]\d\d[-/]\d\d[T ]|\b)\d\d[:_]\d\d[:_]\d\d[.,_\d]*"
+)
+_STATES_A_VALUE = re.compile(r"(?i)^E |\bassert(?!ions)|\b(?:expected|received|actual|got|want|left|right)\b")
+# These vary with what a build has cached.
+_BUILD_PROGRESS = re.compile(r"\s*(?:Compiling|Checking|Downloading|Downloaded|Blocking|Finished) ")
+_MARK_PER_TEST = re.compile(r"[.FEsxX]+")
 
 
 def readable_lines(output: str) -> list[str]:
@@ -65,6 +74,7 @@ def excerpt(lines: list[str]) -> str:
     """All of a short output. Of a long one, the first error with its surroundings, and the summary."""
     if _size(lines) <= MAX_EXCERPT_BYTES:
         return "\n".join(lines)
+    lines = _OUTER_FRAME.sub("", "\n".join(lines)).split("\n")
     telling = [line for line in lines if not _FILLER.match(line)] or lines
     lines = [_shorten(_RULER.sub(r"\1\1\1", line)) for line in telling]
     room = MAX_EXCERPT_BYTES - _size([_GAP, _GAP])
@@ -83,16 +93,21 @@ def signature(lines: list[str]) -> str:
     if not lines:
         return ""
     ends = lines[:_SIGNED_LINES] + lines[_SIGNED_LINES:][-_SIGNED_LINES:]
-    stable = (_without_incidentals(line) for line in ends)
+    parts: list[str] = []
+    for line in ends:
+        if not _BUILD_PROGRESS.match(line):
+            stable = _without_incidentals(line)
+            parts += list(stable) if _MARK_PER_TEST.fullmatch(stable) else [stable]
     # Sorted, since tests that run in parallel report in any order.
-    return sha1("\n".join(sorted(line for line in stable if not _PROGRESS.match(line))).encode()).hexdigest()
+    return sha1("\n".join(sorted(parts)).encode()).hexdigest()
 
 
 def _without_incidentals(line: str) -> str:
+    line = _INCIDENTAL.sub("", line)
     if not _STATES_A_VALUE.search(line):
-        line = _DURATION.sub("", line)
+        line = _USUALLY_INCIDENTAL.sub("", line)
     # Runners pad their rulers to a fixed width, which gives away the length of a timing.
-    return " ".join(_RULER.sub("", _INCIDENTAL.sub("", line)).replace("()", "").split())
+    return " ".join(_RULER.sub("", line).split())
 
 
 def _first_error(lines: list[str]) -> int:

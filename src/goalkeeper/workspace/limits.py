@@ -10,7 +10,6 @@ MAX_FILES = 30_000
 MAX_READ_BYTES = 512 * 2**20
 # For each run of git, each walk of a folder, and the reading of files.
 MAX_SECONDS = 20
-MAX_GIT_OUTPUT_BYTES = 256 * 2**20
 # A larger file's content at the goal's start is not kept, only its id.
 MAX_KEPT_BYTES = 4 * 2**20
 

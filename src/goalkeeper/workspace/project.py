@@ -22,10 +22,10 @@ def same_repository(root_a: str, root_b: str) -> bool:
 
 
 def is_worktree(folder: str) -> bool:
-    return os.path.isfile(os.path.join(_git_dir(folder), "HEAD"))
+    return os.path.isfile(os.path.join(git_dir(folder), "HEAD"))
 
 
-def _git_dir(root: str) -> str:
+def git_dir(root: str) -> str:
     # In linked worktrees and submodules, .git is a file that names the real folder.
     dot_git = os.path.join(root, ".git")
     target = _first_line(dot_git).removeprefix("gitdir: ")
@@ -33,8 +33,8 @@ def _git_dir(root: str) -> str:
 
 
 def _shared_git_dir(root: str) -> str:
-    git_dir = _git_dir(root)
-    return os.path.realpath(os.path.join(git_dir, _first_line(os.path.join(git_dir, "commondir"))))
+    own = git_dir(root)
+    return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
 
 
 def _first_line(path: str) -> str:

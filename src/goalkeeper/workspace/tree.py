@@ -9,7 +9,6 @@ Which folders git covers is settled at the start, so a later `git init` changes 
 
 from __future__ import annotations
 
-import json
 import os
 
 from goalkeeper.core.errors import GoalkeeperError
@@ -17,29 +16,24 @@ from goalkeeper.core.record import Record
 from goalkeeper.workspace import limits
 from goalkeeper.workspace.contents import UNREADABLE, identify, read_small, sha1
 from goalkeeper.workspace.git import GitError
-from goalkeeper.workspace.project import is_worktree, project_root, same_repository
+from goalkeeper.workspace.project import project_root, same_repository
 from goalkeeper.workspace.repository import Repository, Suspect
+from goalkeeper.workspace.shelf import load, save
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
-    from typing import Protocol
 
-    class Shelf(Protocol):
-        """Storage that belongs to one goal."""
-
-        def get(self, key: str) -> bytes | None: ...
-        def put(self, key: str, value: bytes) -> None: ...
-
+    from goalkeeper.workspace.shelf import Shelf as Shelf
 
 __all__ = ["Scan", "Workspace", "project_root", "same_repository"]
 
-# Keys on the shelf. Each holds a JSON object of strings, except the kept contents.
+# Keys on the shelf.
 _START_TREES = "tree/start-trees"
 _START_FILES = "tree/start-files"
 _KEPT_CONTENT = "tree/content/"
 _STAT_CACHE = "tree/stat-cache"
-_STAGED_ID_CACHE = "tree/staged-id-cache"
+_CONVERSION_CACHE = "tree/conversion-cache"
 _MARK = "tree/mark"
 
 
@@ -57,20 +51,21 @@ class Workspace:
         self._shelf = shelf
         self._skipped = _prefix_inside(root, skip)
         self._repositories = {
-            prefix: Repository(root, prefix, tree) for prefix, tree in self._load(_START_TREES).items()
+            prefix: Repository(root, prefix, tree, shelf)
+            for prefix, tree in load(shelf, _START_TREES).items()
         }
 
     def begin(self, keep: Callable[[str], bool]) -> None:
         """Record the goal's start. `keep` picks the uncommitted files whose content is saved."""
         self._repositories = {}
-        differences = self._differences({}, adopt_repositories=True)
-        start_files = {path: now for path, (_, now) in differences.items()}
+        start_files = {path: now for path, (_, now) in self._differences({}, is_start=True).items()}
         for path, content_id in start_files.items():
             if keep(path) and (content := read_small(os.path.join(self.root, path))) is not None:
                 self._shelf.put(_KEPT_CONTENT + content_id, content)
-        self._save(_START_FILES, start_files)
-        self._save(_START_TREES, {prefix: found.start_tree for prefix, found in self._repositories.items()})
-        self._save(_MARK, {})
+        start_trees = {prefix: repository.start_tree for prefix, repository in self._repositories.items()}
+        save(self._shelf, _START_FILES, start_files)
+        save(self._shelf, _START_TREES, start_trees)
+        save(self._shelf, _MARK, {})
 
     def prefetch(self) -> None:
         """Let git get ahead with the next scan. Nothing may write to the workspace until then."""
@@ -81,97 +76,95 @@ class Workspace:
                 return  # The scan will meet the same failure, and report it.
 
     def scan(self) -> Scan:
-        differences = self._differences(self._load(_START_FILES), adopt_repositories=False)
+        differences = self._differences(load(self._shelf, _START_FILES), is_start=False)
+        for prefix, repository in self._repositories.items():
+            if repository.is_lost():
+                differences[prefix.removesuffix("/")] = (repository.start_tree, "")
         digest = 0
         for path, (start, now) in differences.items():
             digest ^= _hash(path, start) ^ _hash(path, now)
         return Scan(digest=digest, changes={path: now for path, (_, now) in differences.items()})
 
     def start_contents(self, paths: Iterable[str]) -> dict[str, bytes | None]:
-        """Each file as it was at the start. None where it didn't exist, or wasn't kept."""
-        start_files = self._load(_START_FILES)
+        """Each file as it was at the start. None where it didn't exist, or wasn't kept.
+
+        A committed file comes as git stores it, which may be with other line ends than on disk.
+        """
+        start_files = load(self._shelf, _START_FILES)
         contents: dict[str, bytes | None] = dict.fromkeys(paths)
-        committed = contents.keys() - start_files.keys()
-        for prefix, repository in self._repositories.items():
-            wanted = {path for path in committed if path.startswith(prefix)}
-            if wanted and not self._is_lost(prefix):
-                contents.update(repository.start_contents(wanted))
         for path in contents.keys() & start_files.keys():
             contents[path] = self._shelf.get(_KEPT_CONTENT + start_files[path])
+        for repository, committed in self._by_repository(contents.keys() - start_files.keys()).items():
+            contents.update(repository.start_contents(set(committed)))
         return contents
 
     def touched(self, scan: Scan) -> list[str]:
         """The paths that differ between `scan` and the last `mark`."""
-        return sorted({path for path, _ in scan.changes.items() ^ self._load(_MARK).items()})
+        return sorted({path for path, _ in scan.changes.items() ^ load(self._shelf, _MARK).items()})
 
     def mark(self, scan: Scan) -> None:
-        self._save(_MARK, scan.changes, was=self._load(_MARK))
+        save(self._shelf, _MARK, scan.changes, was=load(self._shelf, _MARK))
 
-    def _differences(
-        self, start_files: dict[str, str], adopt_repositories: bool
-    ) -> dict[str, tuple[str, str]]:
+    def _differences(self, start_files: dict[str, str], is_start: bool) -> dict[str, tuple[str, str]]:
         """The ids, at the start and now, of each file that differs."""
         if not os.path.isdir(self.root):
             raise GoalkeeperError(f"The project folder {self.root} is gone. Restore it, or clear the goal.")
-        suspects, listed = self._survey(adopt_repositories)
-        starts = dict.fromkeys(listed, "") | {path: found.start for path, found in suspects.items()}
+        suspects, walked = self._survey(is_start)
+        starts = dict.fromkeys(walked, "") | {path: suspect.start for path, suspect in suspects.items()}
         starts = {path: start for path, start in starts.items() if self._counts(path)} | start_files
         limits.check_file_count(len(starts), self.root)
 
-        cache = self._load(_STAT_CACHE)
+        cache = load(self._shelf, _STAT_CACHE)
         ids, next_cache = identify(self.root, starts, cache)
-        self._save(_STAT_CACHE, next_cache, was=cache)
+        save(self._shelf, _STAT_CACHE, next_cache, was=cache)
 
         differences = {path: (start, ids[path]) for path, start in starts.items() if ids[path] != start}
         committed = {
-            path: suspects[path] for path in suspects.keys() & differences.keys() - start_files.keys()
+            path: suspects[path]
+            for path, (start, now) in differences.items()
+            if start and path not in start_files and now not in ("", UNREADABLE)
         }
         for path in self._merely_converted(committed, ids):
             del differences[path]
-        for prefix, repository in self._repositories.items():
-            if self._is_lost(prefix):
-                differences[prefix.removesuffix("/")] = (repository.start_tree, "")
         return differences
 
-    def _survey(self, adopt_repositories: bool) -> tuple[dict[str, Suspect], list[str]]:
+    def _survey(self, is_start: bool) -> tuple[dict[str, Suspect], list[str]]:
         """What git suspects of having changed, and all files of the folders that it doesn't cover."""
         suspects: dict[str, Suspect] = {}
-        listed: list[str] = []
-        pending = [""]
-
-        def git_covers(prefix: str, has_git: bool) -> bool:
-            if has_git and adopt_repositories and prefix not in self._repositories:
-                self._adopt(prefix)
-            if prefix not in self._repositories or self._is_lost(prefix):
-                return False
-            files, folders = self._repositories[prefix].survey()
-            suspects.update(files)
-            pending.extend(folders)
-            return True
+        walked: list[str] = []
+        covered = {prefix for prefix, repository in self._repositories.items() if not repository.is_lost()}
+        pending, done = {"", *covered}, set()
 
         def leave_out(prefix: str, has_git: bool) -> bool:
+            if prefix in covered or prefix == self._skipped:
+                return True
             # Hosts keep further worktrees inside the project. Each is a project of its own.
-            is_sibling = prefix != "" and has_git and same_repository(self.root, f"{self.root}/{prefix}")
-            return prefix == self._skipped or is_sibling or git_covers(prefix, has_git)
+            if has_git and prefix and same_repository(self.root, os.path.join(self.root, prefix)):
+                return True
+            if has_git and is_start and self._adopt(prefix):
+                covered.add(prefix)
+                pending.add(prefix)
+            return prefix in covered
 
         while pending:
             prefix = pending.pop()
-            if prefix in self._repositories and git_covers(prefix, True):
-                continue
-            from goalkeeper.workspace.walk import walk
+            if prefix in covered:
+                files, folders = self._repositories[prefix].survey()
+                suspects |= files
+                done.add(prefix)
+                pending |= folders - done
+            else:
+                from goalkeeper.workspace.walk import walk
 
-            listed += walk(self.root, prefix, leave_out)
-        return suspects, listed
+                walked += walk(self.root, prefix, leave_out)
+        return suspects, walked
 
-    def _adopt(self, prefix: str) -> None:
+    def _adopt(self, prefix: str) -> bool:
         try:
-            self._repositories[prefix] = Repository.as_committed(self.root, prefix)
+            self._repositories[prefix] = Repository.as_committed(self.root, prefix, self._shelf)
         except GitError:
-            return  # Without a git that works, this is a folder like any other.
-
-    def _is_lost(self, prefix: str) -> bool:
-        """Whether a nested repository was deleted, which takes the record of its files with it."""
-        return prefix != "" and not is_worktree(os.path.join(self.root, prefix))
+            return False  # Without a git that works, this is a folder like any other.
+        return True
 
     def _counts(self, path: str) -> bool:
         # Bytecode holds its source's timestamp: where nobody ignored it, every run would be progress.
@@ -179,30 +172,30 @@ class Workspace:
 
     def _merely_converted(self, suspects: dict[str, Suspect], ids: dict[str, str]) -> list[str]:
         """The files that differ from the start tree only by git's line-end conversion or filters."""
-        same, unsure = [], []
-        for path, suspect in suspects.items():
-            if not suspect.start or ids[path] in ("", UNREADABLE):
-                continue
-            if suspect.staged is None or (suspect.edited_since_staging and suspect.staged != suspect.start):
-                unsure.append(path)
-            elif not suspect.edited_since_staging and suspect.staged == suspect.start:
-                same.append(path)
-        cache = self._load(_STAGED_ID_CACHE) if unsure else {}
-        staged = {path: cache.get(ids[path] + path, "") for path in unsure}
-        unknown = [path for path in unsure if not staged[path] and not os.path.islink(f"{self.root}/{path}")]
-        for prefix in sorted(self._repositories, reverse=True):  # Nested repositories come first.
-            staged |= self._repositories[prefix].ids_if_staged([p for p in unknown if p.startswith(prefix)])
-            unknown = [path for path in unknown if not path.startswith(prefix)]
-        self._save(_STAGED_ID_CACHE, {ids[path] + path: staged[path] for path in unsure}, was=cache)
-        return same + [path for path in unsure if staged[path] == suspects[path].start]
+        same = [path for path, suspect in suspects.items() if suspect.differs_for_git() is False]
+        unsure = [
+            path
+            for path, suspect in suspects.items()
+            if suspect.differs_for_git() is None and not os.path.islink(os.path.join(self.root, path))
+        ]
+        cache = load(self._shelf, _CONVERSION_CACHE) if unsure else {}
+        converted = {path: cache[ids[path] + path] for path in unsure if ids[path] + path in cache}
+        for repository, paths in self._by_repository(set(unsure) - converted.keys()).items():
+            converted |= repository.ids_if_staged(paths)
+        save(
+            self._shelf, _CONVERSION_CACHE, {ids[path] + path: converted[path] for path in unsure}, was=cache
+        )
+        return same + [path for path in unsure if converted[path] == suspects[path].start]
 
-    def _load(self, key: str) -> dict[str, str]:
-        table: dict[str, str] = json.loads(self._shelf.get(key) or b"{}")
-        return table
-
-    def _save(self, key: str, table: dict[str, str], was: dict[str, str] | None = None) -> None:
-        if table != was:
-            self._shelf.put(key, json.dumps(table, separators=(",", ":")).encode())
+    def _by_repository(self, paths: Iterable[str]) -> dict[Repository, list[str]]:
+        """Sort paths by the innermost repository that holds them, and drop those that none does."""
+        groups = {}
+        for prefix, repository in sorted(self._repositories.items(), reverse=True):
+            inside = [path for path in paths if path.startswith(prefix)]
+            if inside and not repository.is_lost():
+                groups[repository] = inside
+                paths = set(paths).difference(inside)
+        return groups
 
 
 def _hash(path: str, content_id: str) -> int:

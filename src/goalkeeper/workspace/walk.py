@@ -31,7 +31,7 @@ def walk(root: str, prefix: str, leave_out: Callable[[str, bool], bool]) -> list
     """
     deadline = time.monotonic() + limits.MAX_SECONDS
     files: list[str] = []
-    pending: list[tuple[str, tuple[IgnoreFile, ...]]] = [(prefix, ())]
+    pending: list[tuple[str, tuple[IgnoreFile, ...]]] = [(prefix, _ignore_files_above(root, prefix))]
     while pending:
         folder, ignore_files = pending.pop()
         entries = _entries(os.path.join(root, folder))
@@ -61,6 +61,11 @@ def _entries(folder: str) -> dict[str, bool]:
             return {entry.name: entry.is_dir(follow_symlinks=False) for entry in entries}
     except OSError:
         return {}
+
+
+def _ignore_files_above(root: str, prefix: str) -> tuple[IgnoreFile, ...]:
+    folders = [prefix[:end] for end in range(len(prefix)) if end == 0 or prefix[end - 1] == "/"]
+    return tuple(_read_ignore_file(root, folder) for folder in reversed(folders))
 
 
 def _read_ignore_file(root: str, folder: str) -> IgnoreFile:
