@@ -1,0 +1,90 @@
+"""The fixtures of the harness. Its guide is in harness/__init__.py."""
+
+from pathlib import Path
+
+import pytest
+from harness import network
+from harness.hosts.claude import Claude
+from harness.sandbox import Sandbox
+
+DRIVERS = {driver.name: driver for driver in (Claude,)}
+ADAPTERS = Path(__file__).parents[1] / "src" / "goalkeeper" / "hosts"
+SUPPORTED_HOSTS = [name for name in DRIVERS if name == "claude" or (ADAPTERS / name / "install.py").exists()]
+FAILURE_REPORTERS = pytest.StashKey[list]()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    network.isolate()
+    config.addinivalue_line("markers", "no_plugin: the host comes without goalkeeper installed")
+
+
+def pytest_report_header():
+    return "network: " + ("loopback alone" if network.is_isolated() else "open (no namespaces here)")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "start_host" in item.fixturenames:
+            item.add_marker(pytest.mark.host)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.failed and report.when != "teardown":
+        for describe in item.stash.get(FAILURE_REPORTERS, []):
+            report.sections.extend(describe())
+    return report
+
+
+def show_on_failure(request, describe):
+    request.node.stash.setdefault(FAILURE_REPORTERS, []).append(describe)
+
+
+@pytest.fixture(autouse=True)
+def goalkeeper_home(tmp_path_factory, monkeypatch):
+    """Where goalkeeper keeps its state. Apart from `tmp_path`, which a test may use as a project."""
+    home = tmp_path_factory.mktemp("state")
+    monkeypatch.setenv("GOALKEEPER_HOME", str(home))
+    return home
+
+
+@pytest.fixture
+def sandbox(request, tmp_path_factory, goalkeeper_home):
+    sandbox = Sandbox(tmp_path_factory.mktemp("sandbox"), goalkeeper_home)
+    show_on_failure(request, sandbox.describe)
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture
+def start_host(request, sandbox):
+    """Sets up a host by name. Several can share the sandbox, each with a model of its own."""
+    models = []
+
+    def start(name):
+        host = DRIVERS[name](sandbox)
+        models.append(host.model)
+        show_on_failure(request, lambda: [(f"requests from {name}", host.model.describe())])
+        if not request.node.get_closest_marker("no_plugin"):
+            host.install()
+        return host
+
+    yield start
+    for model in models:
+        model.close()
+    for model in models:
+        if model.failures:
+            pytest.fail(f"the script failed:\n{model.failures[0]}", pytrace=False)
+
+
+@pytest.fixture(params=SUPPORTED_HOSTS)
+def host(request, start_host):
+    return start_host(request.param)
+
+
+@pytest.fixture
+def claude(start_host):
+    return start_host("claude")
