@@ -264,6 +264,7 @@ def test_the_start_includes_uncommitted_work(repo):
     }
     assert repo.changed() == set(start)
     assert repo.open().start_contents([*start, "never"]) == start | {"never": None}
+    assert repo.open().start_contents(["../outside", "tests"]) == {"../outside": None, "tests": None}
 
 
 def test_the_baseline_does_not_grow_with_the_repository(repo):

@@ -22,7 +22,8 @@ _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\
 # How a line that reports an error begins, from the surest sign to the vaguest.
 _ERROR_SIGNS = (
     r"E   "  # pytest
-    r"|\s*● (?!Console)|\s*not ok \d|⎯+ Failed|\s*\d+\) (?:Failure|Error):|Failures:"  # JavaScript, Ruby
+    r"|\s*● (?!Console)|\s*not ok \d|✖ failing|⎯+ Failed"  # JavaScript
+    r"|\s*\d+\) (?:Failure|Error):|Failures:"  # Ruby
     r"|\s*--- FAIL|panic: |\S+\.go:\d+:\d+: "  # Go
     r"|thread '.*panicked|error(?:\[\w+\])?: "  # Rust
     r"|\S+ (?:- )?(?:fatal )?error(?: TS\d+|\[[\w-]+\])?: |\[ERROR\] "  # compilers, type checkers, Maven
@@ -32,8 +33,9 @@ _ERROR_SIGNS = (
 )
 # Lines that take room and explain nothing.
 _FILLER = re.compile(
-    r"\s*(?:[|^~]?\s*$|at .*(?:node_modules|node:internal)|[✓✔√] |PASS |ok\s|--- PASS|=== RUN)"
+    r"\s*+(?:[|^~]?$|at .*(?:node_modules|node:internal|/rustc/)|[✓✔√] |PASS |ok\s|--- PASS|=== RUN)"
     r"|test .* \.\.\. ok$|\S+ PASSED\b"
+    r"|\s*+(?:---$|\.\.\.$|duration_ms: |# Subtest: )|.*\(node:\S+\)$"  # TAP
 )
 _RULER = re.compile(r"([-=_─⎯] ?)\1{7,}")
 

@@ -6,6 +6,8 @@ from goalkeeper.core.errors import GoalkeeperError
 
 # Files that we compare ourselves: the uncommitted ones, and those changed since the goal began.
 MAX_FILES = 30_000
+# Each costs a run of git in every scan.
+MAX_REPOSITORIES = 200
 # Content read in one scan. Files that haven't changed since the last scan don't count.
 MAX_READ_BYTES = 512 * 2**20
 # For each run of git, each walk of a folder, and the reading of files.

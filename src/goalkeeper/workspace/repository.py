@@ -116,7 +116,14 @@ class Repository:
     def start_contents(self, paths: set[str]) -> dict[str, bytes]:
         """The content of those among `paths` that are in the start tree."""
         blobs = {}
-        listing = Git(self._folder, "ls-tree", "-z", "-r", self.start_tree).output()
+        # Git refuses names outside the tree, and a command line holds only so many. Then list it all.
+        are_few = len(paths) <= _PATHS_PER_COMMAND and not any(
+            ".." in path or path[:1] in "/" for path in paths
+        )
+        names = [path.removeprefix(self._prefix) for path in paths] if are_few else []
+        listing = Git(
+            self._folder, "--literal-pathspecs", "ls-tree", "-zr", self.start_tree, "--", *names
+        ).output()
         for entry in os.fsdecode(listing).split("\0"):
             details, _, name = entry.partition("\t")
             if self._prefix + name in paths and " blob " in details:

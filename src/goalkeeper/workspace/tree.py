@@ -160,6 +160,8 @@ class Workspace:
         return suspects, walked
 
     def _adopt(self, prefix: str) -> bool:
+        if len(self._repositories) >= limits.MAX_REPOSITORIES:
+            raise limits.LimitError(f"{self.root} holds over {limits.MAX_REPOSITORIES} git repositories")
         try:
             self._repositories[prefix] = Repository.as_committed(self.root, prefix, self._shelf)
         except GitError:
