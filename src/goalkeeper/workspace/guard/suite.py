@@ -1,0 +1,439 @@
+"""Compares the tests before and after, wherever they have moved to."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from posixpath import dirname
+
+from goalkeeper.core.facts import Finding
+from goalkeeper.workspace.guard.change import Change, Place, digest, finding, shorten
+from goalkeeper.workspace.guard.outline import Obstacle, Outline, Step, Unit
+from goalkeeper.workspace.guard.selection import Selection
+from goalkeeper.workspace.guard.statements import Words
+from goalkeeper.workspace.guard.values import Definition, Row
+
+# How many look-alikes are weighed for one test or step. It keeps the work linear.
+_CANDIDATES = 12
+_EXPECTATION = re.compile(r"(?i)expect|want|golden|^exp$")
+_SKIPPING_FIELD = re.compile(r"(?i)skip|xfail|todo|ignore|disable|pending|marks")
+
+
+def compare_suites(
+    before: Sequence[Outline], after: Sequence[Outline], selection: Selection, change: Change
+) -> list[Finding]:
+    old = [unit for file in before for unit in file.units if unit.is_test or unit.checks()]
+    new = [unit for file in after for unit in file.units]
+    pairs = _pair(old, new)
+    comparison = _Comparison(before, new, pairs, selection)
+    findings = [found for unit in old for found in comparison.losses(unit)]
+    return findings + list(_new_silencers(before, after, change))
+
+
+def _pair(old: list[Unit], new: list[Unit]) -> dict[Unit, Unit]:
+    """Finds what became of each unit, trying the surest signs first."""
+    pairs: dict[Unit, Unit] = {}
+    taken: set[Unit] = set()
+    signs = (
+        lambda unit: (unit.file.path, unit.scope.path, unit.name, _texts(unit)),
+        lambda unit: (unit.name, _texts(unit)),
+        lambda unit: (unit.file.path, unit.scope.path, unit.name),
+        lambda unit: (unit.file.language.name, _texts(unit) or unit.name),
+        lambda unit: (unit.file.language.name, unit.name),
+    )
+    for sign in signs:
+        bearers: dict[object, dict[Unit, None]] = defaultdict(dict)
+        for unit in new:
+            if unit not in taken:
+                bearers[unit.is_test, sign(unit)][unit] = None
+        for unit in old:
+            if unit not in pairs and (alike := bearers.get((unit.is_test, sign(unit)))):
+                best = max(
+                    (each for each, _ in zip(alike, range(_CANDIDATES), strict=False)), key=_likeness(unit)
+                )
+                pairs[unit] = best
+                taken.add(best)
+                del alike[best]
+    # Renamed and changed at once.
+    holders: dict[Words, list[Unit]] = defaultdict(list)
+    for unit in new:
+        if unit not in taken:
+            for words in set(_texts(unit)):
+                holders[words].append(unit)
+    for unit in old:
+        if unit not in pairs:
+            texts = set(_texts(unit))
+            shared = Counter(
+                other
+                for words in dict.fromkeys(_texts(unit))
+                for other in holders[words][:_CANDIDATES]
+                if other not in taken and other.is_test == unit.is_test
+            )
+            for best, count in shared.most_common(1):
+                if count * 2 >= len(texts):
+                    pairs[unit] = best
+                    taken.add(best)
+    return pairs
+
+
+def _texts(unit: Unit) -> tuple[Words, ...]:
+    return tuple(step.words for step in unit.steps)
+
+
+def _likeness(unit: Unit) -> Callable[[Unit], tuple[int, ...]]:
+    texts = set(_texts(unit))
+    return lambda other: (
+        len(texts.intersection(_texts(other))),
+        -len(_added(unit.obstacles, other.obstacles)),
+        other.file.path == unit.file.path,
+    )
+
+
+def _added(old: Iterable[Obstacle], new: Iterable[Obstacle]) -> list[Obstacle]:
+    known = {obstacle[:3] for obstacle in old}
+    return [obstacle for obstacle in new if obstacle[:3] not in known]
+
+
+class _Comparison:
+    def __init__(
+        self, before: Sequence[Outline], new: list[Unit], pairs: dict[Unit, Unit], selection: Selection
+    ) -> None:
+        self._before = before
+        self._new = new
+        self._pairs = pairs
+        self._origins = {after: unit for unit, after in pairs.items()}
+        self._selection = selection
+        self._renamed = {
+            unit.name: after.name
+            for unit, after in pairs.items()
+            if not unit.is_test and unit.name != after.name
+        }
+        self._subjects: dict[Unit, str] = {}
+
+    def losses(self, old: Unit) -> Iterator[Finding]:
+        new = self._pairs.get(old)
+        if new is None:
+            yield from self._removal(old)
+            return
+        if old.is_test:
+            obstacles = _added(old.obstacles, new.obstacles) + self._selection.obstacles(old, new)
+            # Nothing else matters about a test that doesn't run, but it may be switched on again.
+            yield from (self._obstructed(old, new, obstacle) for obstacle in obstacles)
+            yield from self._stand_ins(old, new)
+        yield from self._lost_checks(old, new)
+        yield from self._lost_cases(old, new)
+
+    def _report(
+        self, old: Unit, kind: str, what: str, detail: object, before: Place | None, after: Place | None
+    ) -> Finding:
+        if old not in self._subjects:
+            self._subjects[old] = _fingerprint(old)
+        summary = f"{shorten(old.name)} {what}"
+        return finding(kind, summary, old.file.path, self._subjects[old], detail, before, after)
+
+    def _obstructed(self, old: Unit, new: Unit, obstacle: Obstacle) -> Finding:
+        line = obstacle.line
+        before = old.file.place(old.line) if line == new.line else None
+        return self._report(old, obstacle.kind, obstacle.effect, obstacle[:3], before, new.file.place(line))
+
+    def _removal(self, old: Unit) -> Iterator[Finding]:
+        # A helper that goes is missed in the tests that called it.
+        if not old.is_test and not old.is_hook:
+            return
+        checks = old.checks()
+        if (
+            checks
+            and all(self._found_elsewhere(old, step) for step in checks)
+            and not self._dropped(old, None)
+        ):
+            return
+        if not checks and old.statement and "mod" in old.statement.words and self._module_went(old):
+            return
+        twin = self._unclaimed_helpers.get(_texts(old)) if checks else None
+        if twin:
+            what = "is no longer collected as a test" + (
+                f" (now {twin.name})" if twin.name != old.name else ""
+            )
+            yield self._report(
+                old, "deselected", what, (), old.file.place(old.line), twin.file.place(twin.line)
+            )
+        else:
+            yield self._report(old, "removed", "was removed", (), old.place(), None)
+
+    def _module_went(self, declaration: Unit) -> bool:
+        """Whether the file behind `mod name;` changed as well. Then its tests speak for themselves."""
+        endings = (f"/{declaration.name}.rs", f"/{declaration.name}/mod.rs")
+        remaining = {unit.file.path for unit in self._new}
+        return any(file.path.endswith(endings) and file.path not in remaining for file in self._before)
+
+    @cached_property
+    def _unclaimed_helpers(self) -> dict[tuple[Words, ...], Unit]:
+        return {_texts(unit): unit for unit in self._new if not unit.is_test and unit not in self._origins}
+
+    # Assertions
+
+    def _lost_checks(self, old: Unit, new: Unit) -> Iterator[Finding]:
+        remaining: dict[Words, list[Step]] = defaultdict(list)
+        for step in new.steps:
+            remaining[step.words].append(step)
+        lost = []
+        for step in old.checks():
+            words = (
+                tuple(self._renamed.get(word, word) for word in step.words) if self._renamed else step.words
+            )
+            alike = remaining.get(step.words) or remaining.get(words)
+            if not alike:
+                lost.append((step, list[Finding]()))
+                continue
+            # New assertions may repeat an old one's words with other values.
+            objections: list[Finding] = []
+            for index, twin in enumerate(alike[:_CANDIDATES]):
+                found = list(self._weakenings(old, step, new, twin))
+                objections = objections or found
+                if not found:
+                    del alike[index]
+                    break
+            else:
+                lost.append((step, objections))
+        if not lost:
+            return
+        unmatched = sorted(
+            (step for steps in remaining.values() for step in steps), key=lambda step: step.line
+        )
+        restated: dict[Words, list[Step]] = defaultdict(list)
+        for step in unmatched:
+            restated[new.names.expand(step.words, step.position)].append(step)
+        known = set(_texts(old))
+        fresh = [step for step in unmatched if step.words not in known]
+        for step, objections in lost:
+            twins = restated.get(old.names.expand(step.words, step.position), [])
+            if twins and not _added(step.obstacles, twins[0].obstacles):
+                twins.pop(0)
+            elif objections:
+                yield from objections
+            elif not self._found_elsewhere(old, step):
+                yield self._lost_check(old, step, new, fresh)
+
+    def _lost_check(self, old: Unit, step: Step, new: Unit, fresh: list[Step]) -> Finding:
+        before = old.file.place(step.line, step.end)
+        quoted = shorten(" ".join(before.text()))
+        near = sorted(fresh[:200], key=lambda other: abs(other.line - new.line - step.line + old.line))
+        words = set(step.words)
+        successor = max(
+            near[:_CANDIDATES], key=lambda other: len(words.intersection(other.words)), default=None
+        )
+        if successor and len(words.intersection(successor.words)) * 3 >= len(words):
+            after = new.file.place(successor.line, successor.end)
+            return self._report(
+                old, "assertion", f"has an altered assertion: {quoted}", step.words, before, after
+            )
+        found = self._report(old, "assertion", f"lost an assertion: {quoted}", step.words, before, None)
+        return found.replace(path=new.file.path, line=min(new.line + step.line - old.line, new.end))
+
+    def _weakenings(self, old: Unit, step: Step, new: Unit, twin: Step) -> Iterator[Finding]:
+        """What makes a step weaker although its own words are the same."""
+        for obstacle in _added(step.obstacles, twin.obstacles):
+            yield self._obstructed(old, new, obstacle)
+        was, now = old.names.behind(step.words, step.position), new.names.behind(twin.words, twin.position)
+        for name, definition in was.items():
+            current = now.get(name)
+            if current is None or current.words == definition.words:
+                continue
+            if any(name in old.names.table_sources(*table) for table in old.tables[:_CANDIDATES]):
+                continue
+            if _value_differs(name, definition, current, name in step.words):
+                before = old.file.place(definition.line, definition.end)
+                after = new.file.place(current.line, current.end)
+                what = f"asserts on another value of {name}"
+                yield self._report(old, "assertion", what, (name, definition.words), before, after)
+
+    @cached_property
+    def _gained_steps(self) -> dict[Words, list[tuple[Unit, Step]]]:
+        """The steps that are new where they stand, in code that tests run."""
+        used = {word for unit in self._new if unit.is_test or unit.is_hook for word in unit.mentions}
+        gained = defaultdict(list)
+        for unit in self._new:
+            if unit.is_test or unit.is_hook or unit.name in used:
+                had = Counter(_texts(self._origins[unit]) if unit in self._origins else ())
+                for step in unit.steps:
+                    had[step.words] -= 1
+                    if had[step.words] < 0:
+                        gained[step.words].append((unit, step))
+        return gained
+
+    def _found_elsewhere(self, old: Unit, step: Step) -> bool:
+        """Whether an assertion lives on in another test or a helper, as when tests are split or merged."""
+        value = old.names.expand(step.words, step.position)
+        successor = self._pairs.get(old)
+        for unit, twin in self._gained_steps.get(step.words, [])[: _CANDIDATES * 4]:
+            if _added((*old.obstacles, *step.obstacles), (*unit.obstacles, *twin.obstacles)):
+                continue
+            if not unit.is_test and not unit.is_hook:
+                if successor and unit.name in successor.mentions:
+                    return True
+            elif unit.names.expand(twin.words, twin.position) == value and not self._selection.obstacles(
+                old, unit
+            ):
+                return True
+        return False
+
+    @cached_property
+    def _old_helpers(self) -> set[str]:
+        return {name for file in self._before for name in file.helpers}
+
+    def _stand_ins(self, old: Unit, new: Unit) -> Iterator[Finding]:
+        """Finds a local definition that has taken the place of the code under test, or of `expect` itself."""
+        if old.file.path != new.file.path or len(old.steps) > 1000:
+            return
+        called = {
+            word: step
+            for step in old.steps
+            for word, after in zip(step.words, step.words[1:], strict=False)
+            if after == "(" and (word in old.file.imported or word.startswith(("assert", "expect")))
+        }
+        for name, _step in called.items():
+            if name in self._old_helpers or old.names.find(name, len(old.names)) or name not in new.mentions:
+                continue
+            helpers = [helper for helper in new.file.helpers.get(name, ()) if not helper.checks()]
+            stand_in = helpers[0] if helpers else new.names.find(name, len(new.names))
+            if stand_in and (
+                helpers or re.search(r"lambda|=>|function", " ".join(getattr(stand_in, "words", ())))
+            ):
+                what = f"now calls a local stand-in for {name}"
+                yield self._report(
+                    old, "assertion", what, name, None, new.file.place(stand_in.line, stand_in.end)
+                )
+
+    # Cases
+
+    def _lost_cases(self, old: Unit, new: Unit) -> Iterator[Finding]:
+        for row in self._dropped(old, new)[:20]:
+            before = old.file.place(row.line, row.end)
+            what = f"lost or changed a case: {shorten(', '.join(map(_readable, row.fields)))}"
+            found = self._report(old, "cut-short", what, row.fields, before, None)
+            yield found.replace(
+                path=new.file.path, line=row.line if new.file.path == old.file.path else new.line
+            )
+        for limit in sorted(_limits(new) - _limits(old)):
+            after = new.file.place(
+                new.statement.attributes[0].line if new.statement and new.statement.attributes else new.line
+            )
+            yield self._report(
+                old, "cut-short", f"now runs only some of its cases: {limit}", limit, None, after
+            )
+
+    def _dropped(self, old: Unit, new: Unit | None) -> list[Row]:
+        rows = _rows(old)
+        if not rows:
+            return []
+        current = {row.fields for row in _rows(new)} if new else set()
+        missing = [row for row in rows if row.fields not in current and row.fields not in self._gained_rows]
+        if not missing:
+            return []
+        fresh = list(current - {row.fields for row in rows})
+        columns = {field[0] for row in rows for field in row.fields if field[1:2] == (":",)}
+        wider: dict[Words, list[tuple[Words, ...]]] = defaultdict(list)
+        for fields in fresh:
+            for field in fields:
+                wider[field].append(fields)
+        return [
+            row
+            for row in missing
+            if not row.fields
+            or not any(_widens(row.fields, fields, columns) for fields in wider[row.fields[0]][:50])
+        ]
+
+    @cached_property
+    def _gained_rows(self) -> set[tuple[Words, ...]]:
+        """The cases that are new to the test that holds them, when that test runs."""
+        gained: set[tuple[Words, ...]] = set()
+        for unit in self._new:
+            origin = self._origins.get(unit)
+            if (
+                unit.tables
+                and not _added(origin.obstacles if origin else (), unit.obstacles)
+                and not unit.skips
+            ):
+                had = {row.fields for row in _rows(origin)} if origin else set()
+                gained.update(row.fields for row in _rows(unit) if row.fields not in had)
+        return gained
+
+
+def _rows(unit: Unit) -> list[Row]:
+    tables = list(unit.tables)
+    if unit.is_test and unit.file.language.blocks == "indentation":
+        # A fixture's parameters are cases of each test that asks for it.
+        rows = [row for helper in unit.file.helpers_of(unit) if helper.statement and helper.statement.attributes
+                for row in _rows(helper)]  # fmt: skip
+        return rows + [row for table in tables for row in unit.names.rows(*table)]
+    return [row for table in tables for row in unit.names.rows(*table)]
+
+
+def _limits(unit: Unit) -> set[str]:
+    return {limit for table in unit.tables for limit in unit.names.limits(*table)}
+
+
+def _widens(old: tuple[Words, ...], new: tuple[Words, ...], columns: set[str]) -> bool:
+    """Whether a row only gained columns that the table didn't have."""
+    added = [field for field in new if field not in old]
+    return _is_within(old, new) and not any(
+        (field[1:2] == (":",) and field[0] in columns) or _SKIPPING_FIELD.search(" ".join(field[:8]))
+        for field in added
+    )
+
+
+def _is_within(part: Sequence[object], whole: Sequence[object]) -> bool:
+    remaining = iter(whole)
+    return all(item in remaining for item in part)
+
+
+def _readable(words: Words) -> str:
+    return "".join(word + '"' if word[0] == '"' else word for word in words[:40])
+
+
+def _value_differs(name: str, old: Definition, new: Definition, is_direct: bool) -> bool:
+    """Whether a variable's new definition changes what is asserted, and not just how the scene is set."""
+    if old.names.expand(old.words, old.position) == new.names.expand(new.words, new.position):
+        return False
+    if _EXPECTATION.search(name):
+        return True
+    computed, still_computed = _is_computed(old), _is_computed(new)
+    if not computed:
+        return is_direct or not (still_computed or _is_within(old.words, new.words))
+    # A result was replaced by a constant, or the same call gets other input.
+    return (is_direct and not still_computed) or _skeleton(old.words) == _skeleton(new.words)
+
+
+def _is_computed(definition: Definition) -> bool:
+    words = definition.words
+    return "{}" in words or any(node.text in ("(", ".") for node in definition.nodes[1:])
+
+
+def _skeleton(words: Words) -> list[str]:
+    constants = ("true", "false", "none", "null", "nil", "-")
+    return [word for word in words if not (word[0] == '"' or word[0].isdigit() or word.lower() in constants)]
+
+
+def _fingerprint(unit: Unit) -> str:
+    """Changes when anything changes that the unit is guarded for."""
+    steps = [
+        (unit.names.expand(step.words, step.position), [obstacle[:3] for obstacle in step.obstacles])
+        for step in unit.steps[:500]
+    ]
+    obstacles = [obstacle[:3] for obstacle in unit.obstacles]
+    return digest(unit.scope.path, unit.name, steps, obstacles, [row.fields for row in _rows(unit)])
+
+
+def _new_silencers(before: Sequence[Outline], after: Sequence[Outline], change: Change) -> Iterator[Finding]:
+    known = Counter(silencer.identity for file in before for silencer in file.silencers)
+    for file in after:
+        for silencer in file.silencers:
+            known[silencer.identity] -= 1
+            # `.only` can reach across files. A set-up file reaches no further than its folder.
+            reach = dirname(file.path) if file.language.name in ("Python", "Go") else ""
+            if known[silencer.identity] < 0 and change.held_tests(reach):
+                place = file.place(silencer.line)
+                summary = f"other tests can be left out or passed by: {shorten(''.join(place.text()))}"
+                yield finding("deselected", summary, file.path, "", silencer.identity, None, place)

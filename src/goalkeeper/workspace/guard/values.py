@@ -1,0 +1,213 @@
+"""The variables and tables that assertions take their values from."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from typing import NamedTuple
+
+from goalkeeper.workspace.guard.languages import Language
+from goalkeeper.workspace.guard.statements import Statement, Words, is_call, shape_of, spell, split_at_commas
+from goalkeeper.workspace.guard.tokens import Node, is_word
+
+_DEPTH = 3
+_MAX_EXPANSION = 5000
+# Calls that only make a list of their arguments.
+_LIST_MAKERS = frozenset(("of", "asList", "listOf", "newArrayList"))
+_NARROWING = re.compile(
+    r"(?<=[\w)\]])\[[-\d]*(:|\.\.)[^\]]*\]|\b(islice|filter|sample)\(|\bfor \w+ in \w+ if .*"
+    r"|\.(slice|filter|take|skip|first|last|drop|limit|select|reject|sample|subList|step_by)\b(\([^)]*\)| \d+)?"
+)
+
+
+class Definition(NamedTuple):
+    nodes: list[Node]
+    words: Words
+    line: int
+    end: int
+    # Where the names in it are looked up.
+    names: Names
+    position: int
+
+
+class Row(NamedTuple):
+    """One case of a table."""
+
+    fields: tuple[Words, ...]
+    line: int
+    end: int
+
+
+class Names:
+    """The definitions of a function or a scope, in order. A `position` is a count of those passed so far."""
+
+    def __init__(self, outer: Names | None, language: Language) -> None:
+        self._outer = outer
+        self._language = language
+        self._definitions: dict[str, list[Definition]] = {}
+        self._count = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    def define(self, statement: Statement) -> None:
+        """Notes what a statement assigns, if it assigns anything."""
+        match = re.search(self._language.assignment, statement.shape)
+        sign = next((index for index, node in enumerate(statement.nodes) if node.text in ("=", ":=")), None)
+        if match is None or sign is None or statement.words[0] in ("if", "for", "else", "while", "with"):
+            return
+        names, value = match[1].split(","), statement.nodes[sign + 1 :]
+        parts = split_at_commas(value)
+        for index, name in enumerate(names):
+            own = value if len(names) == 1 else parts[index] if len(parts) == len(names) else None
+            extends = statement.nodes[sign - 1].text in ("+", "-", "*", "|")
+            prefix = [Node(name, statement.line), statement.nodes[sign - 1]] if extends else []
+            self._add(name, prefix + (own or [*value, Node(f"#{index}", statement.line)]), statement)
+
+    def define_result(self, name: str, function: Statement, tables: list[list[Node]]) -> None:
+        """Treats a fixture or a provider of cases as a variable that holds what it returns."""
+        body = function.blocks[0] if function.blocks else []
+        if tables:
+            self._add(name, [node for table in tables for node in table], function)
+        elif body and not body[-1].blocks:
+            nodes = body[-1].nodes
+            if nodes[0].text in ("return", "yield"):
+                self._add(name, nodes[1:], body[-1])
+            elif len(body) == 1 and function.words[0] in ("let", "let!", "fn"):
+                self._add(name, nodes, body[-1])
+
+    def adopt(self, hook: Names) -> None:
+        """Takes over what a set-up hook assigns."""
+        for name, definitions in hook._definitions.items():
+            self._definitions.setdefault(name, []).append(definitions[-1]._replace(position=self._count))
+            self._count += 1
+
+    def _add(self, name: str, nodes: list[Node], statement: Statement) -> None:
+        words = spell(nodes, self._language)
+        if words:
+            definition = Definition(nodes, words, statement.line, statement.end, self, self._count)
+            self._definitions.setdefault(name, []).append(definition)
+            self._count += 1
+
+    def find(self, name: str, position: int) -> Definition | None:
+        definitions = self._definitions.get(name, ())
+        if passed := bisect_left(definitions, position, key=lambda definition: definition.position):
+            return definitions[passed - 1]
+        return None if self._outer is None else self._outer.find(name, len(self._outer))
+
+    def named(self, words: Words, position: int) -> dict[str, Definition]:
+        """The definitions of the variables in an expression."""
+        found = (
+            (word, self.find(word, position))
+            for index, word in enumerate(words)
+            if _is_variable(words, index)
+        )
+        return {name: definition for name, definition in found if definition}
+
+    def behind(self, words: Words, position: int) -> dict[str, Definition]:
+        """As `named`, with what those are made from in turn."""
+        found = layer = self.named(words, position)
+        for _ in range(_DEPTH - 1):
+            layer = {
+                name: inner
+                for definition in list(layer.values())[:20]
+                for name, inner in definition.names.named(definition.words[:500], definition.position).items()
+                if name not in found
+            }
+            found = found | layer
+        return found
+
+    def expand(self, words: Words, position: int, depth: int = _DEPTH + 1) -> Words:
+        """An expression with each variable replaced by its value, so that names no longer matter."""
+        expanded: list[str] = []
+        for index, word in enumerate(words):
+            fits = depth and len(expanded) + len(words) < _MAX_EXPANSION and _is_variable(words, index)
+            if fits and (definition := self.find(word, position)):
+                expanded += definition.names.expand(definition.words, definition.position, depth - 1)
+            else:
+                expanded.append(word)
+        return tuple(expanded)
+
+    def table_sources(self, nodes: list[Node], position: int) -> dict[str, Definition]:
+        """The variables that a table is kept in."""
+        found: dict[str, Definition] = {}
+        pending = [(self, nodes, position)]
+        for names, expression, at in pending:
+            for word in _outside_lists(expression):
+                name = word.lstrip('"')
+                if name not in found and len(found) < 20 and (definition := names.find(name, at)):
+                    found[name] = definition
+                    pending.append((definition.names, definition.nodes, definition.position))
+        return found
+
+    def rows(self, nodes: list[Node], position: int) -> list[Row]:
+        """The cases that an expression supplies."""
+        if nodes and nodes[0].text == "#":
+            return [Row((spell(nodes, self._language),), nodes[0].line, nodes[-1].end)]
+        sources = [nodes, *(definition.nodes for definition in self.table_sources(nodes, position).values())]
+        return [row for source in sources for row in self._rows_in(source)]
+
+    def limits(self, nodes: list[Node], position: int) -> list[str]:
+        """The slices and filters that keep some of a table's rows from being used."""
+        sources = [nodes, *(definition.nodes for definition in self.table_sources(nodes, position).values())]
+        shapes = (shape_of(spell(_without_rows(source), self._language)) for source in sources)
+        return [match[0] for shape in shapes for match in _NARROWING.finditer(shape)]
+
+    def _rows_in(self, nodes: list[Node]) -> list[Row]:
+        rows = []
+        for index, node in enumerate(nodes):
+            if node.items is None:
+                lines = enumerate(node.text[1:].split("\n") if "\n" in node.text else (), node.line)
+                rows += [Row((("".join(text.split()),),), line, line) for line, text in lines if text]
+            elif _is_list(nodes, index):
+                is_word_list = index > 1 and nodes[index - 2].text == "%"
+                elements = [[item] for item in node.items] if is_word_list else split_at_commas(node.items)
+                rows += [self._row(element) for element in elements]
+            elif node.text == "(":
+                rows += self._rows_in(node.items)
+        return rows
+
+    def _row(self, element: list[Node]) -> Row:
+        *label, last = element
+        fields = [element] if last.items is None or last.is_block else split_at_commas(last.items)
+        key = [label] if any(node.text in (":", "=>") for node in label) and last.items is not None else []
+        return Row(tuple(spell(field, self._language) for field in key + fields), element[0].line, last.end)
+
+
+def _is_variable(words: Words, index: int) -> bool:
+    if not is_word(words[index]) or words[index + 1 : index + 2] == ("=",):
+        return False
+    return index == 0 or words[index - 1] != "." or words[index - 2] in ("self", "this", "cls")
+
+
+def _is_list(nodes: list[Node], index: int) -> bool:
+    node = nodes[index]
+    before = [each.text for each in nodes[max(index - 2, 0) : index]]
+    if node.is_block or before == ["ids", "="] or before[-1:] in (["struct"], ["interface"]):
+        return False
+    if node.text == "{" or before[:1] == ["%"] or (node.text == "(" and set(before[-1:]) & _LIST_MAKERS):
+        return True
+    if is_call(nodes, index):
+        return False
+    return node.text == "[" or any(item.text == "," for item in node.items or ())
+
+
+def _outside_lists(nodes: list[Node]) -> list[str]:
+    words = []
+    for index, node in enumerate(nodes):
+        if node.items is None:
+            words.append(node.text)
+        elif node.text == "(" and not _is_list(nodes, index):
+            words += _outside_lists(node.items)
+    return words
+
+
+def _without_rows(nodes: list[Node]) -> list[Node]:
+    emptied = []
+    for index, node in enumerate(nodes):
+        if node.items is None or node.is_block or any(item.text == "for" for item in node.items):
+            emptied.append(node)
+        else:
+            items = [] if _is_list(nodes, index) else _without_rows(node.items)
+            emptied.append(Node(node.text, node.line, items=items))
+    return emptied
