@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 from harness import network
 from harness.hosts.claude import Claude
+from harness.hosts.codex import Codex
+from harness.hosts.opencode import OpenCode
 from harness.sandbox import Sandbox
 
-DRIVERS = {driver.name: driver for driver in (Claude,)}
+DRIVERS = {driver.name: driver for driver in (Claude, OpenCode, Codex)}
 ADAPTERS = Path(__file__).parents[1] / "src" / "goalkeeper" / "hosts"
 SUPPORTED_HOSTS = [name for name in DRIVERS if name == "claude" or (ADAPTERS / name / "install.py").exists()]
 FAILURE_REPORTERS = pytest.StashKey[list]()
@@ -88,3 +90,13 @@ def host(request, start_host):
 @pytest.fixture
 def claude(start_host):
     return start_host("claude")
+
+
+@pytest.fixture
+def opencode(start_host):
+    return start_host("opencode")
+
+
+@pytest.fixture
+def codex(start_host):
+    return start_host("codex")

@@ -23,7 +23,7 @@ from harness.process import processes_with_home
 pytestmark = pytest.mark.no_plugin
 
 
-@pytest.fixture(params=["claude"])
+@pytest.fixture(params=["claude", "opencode", "codex"])
 def host(request, start_host):
     """Every host that has a driver, whether or not goalkeeper supports it."""
     return start_host(request.param)
@@ -179,6 +179,15 @@ def test_claude_shows_what_a_plugin_says(claude):
     tui.wait_for("Answered by the hook")
     assert claude.model.requests == []
     assert "Seen at the end" in claude.run("Hello")
+
+
+def test_codex_in_code_mode(codex):
+    codex.use_code_mode()
+    codex.script(write("a", "text\n"), subagent([shell("cp a b"), "Copied."]), read("b"), "Done.")
+
+    assert "Done." in codex.run("Go")
+    assert codex.project.read("b") == "text\n"
+    assert "Copied." in codex.model.requests[-1].text
 
 
 def test_the_sandbox_inherits_nothing(sandbox, monkeypatch):

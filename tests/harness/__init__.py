@@ -42,6 +42,15 @@ In a terminal (hosts/base.py, terminal.py)
 
 The `goalkeeper` command (sandbox.py)
     `host.cli("pause")` has `.returncode`, `.stdout` and `.stderr`. `host.status()` is `status --json`.
+
+Where the hosts differ (hosts/claude.py, hosts/opencode.py, hosts/codex.py)
+    Each has `configure(...)` for the user's settings, and `arguments` for its command line.
+    `start_host("codex")`, a fixture, puts a further host into the same home and project.
+    Claude Code: `load_plugin(folder)`. It doesn't retry a failed request.
+    OpenCode: `load_plugin(folder)`. It retries a 429 or 5xx five times; `headers={"retry-after-ms": 1}`
+        makes that quick. A run is a server that lives until the conversation and its goal are at rest.
+    Codex: `use_code_mode()`. Headless it has no plan mode, and prints nothing that a hook says. Waiting for
+        a subagent adds a request, and `write` always ends a file with a newline.
 """
 
 from harness.steps import (

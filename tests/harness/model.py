@@ -101,7 +101,7 @@ class ScriptedModel:
     def _next_step(self, request):
         if len(self.all_requests) > self.max_requests:
             raise AssertionError(f"runaway: more than model.max_requests = {self.max_requests} requests")
-        return self._script_for(request).next_step(request)
+        return self.dialect.interlude(request) or self._script_for(request).next_step(request)
 
     def _script_for(self, request):
         if request.source == MAIN:

@@ -12,7 +12,6 @@ from harness.terminal import Terminal
 from harness.waiting import PATIENCE, wait_until
 
 VENV_BIN = Path(sys.executable).parent
-HOSTS_BIN = Path(__file__).parents[1] / "hosts" / "node_modules" / ".bin"
 SYSTEM_BINS = ["/usr/local/bin", "/usr/bin", "/bin"]
 GIT_CONFIG = "[user]\nname = Test\nemail = test@example.invalid\n[maintenance]\nauto = false\n"
 
@@ -45,11 +44,6 @@ class Sandbox:
     def new_project(self, name, git=True):
         """Another project. Assign it to `.project` to make it the one where things start."""
         return Project(self.root / name, self.env, git)
-
-    def add_host_binary(self, name):
-        binary = HOSTS_BIN / name
-        assert binary.exists(), f"{binary} is missing: scripts/test installs it"
-        (self.bin / name).symlink_to(binary)
 
     def start(self, *command, cwd=None, env=None, stdin=""):
         process = Process(command, cwd or self.project, self.env | (env or {}), stdin, self._scratch)

@@ -1,11 +1,14 @@
 """What every host's driver offers. A scenario that uses only this runs on all of them."""
 
+import re
 from abc import ABC, abstractmethod
+from pathlib import Path
 
 from harness.model import ScriptedModel
 from harness.terminal import Terminal
 from harness.waiting import wait_until
 
+NODE_MODULES = Path(__file__).parents[2] / "hosts" / "node_modules"
 DUMMY_KEY = "dummy-key-for-the-scripted-model"
 
 
@@ -17,6 +20,10 @@ class Dialect:
 
     def __init__(self, sandbox):
         self._sandbox = sandbox
+
+    def interlude(self, request):
+        """A step that this host needs before the script goes on, if any."""
+        return
 
     def raw(self, name, arguments):
         return name, arguments
@@ -107,12 +114,18 @@ class Tui(Terminal, ABC):
         self.type("/exit")
         self.wait_for_exit()
 
+    def _between_rules(self, prompt_signs):
+        """The text of an input box that is drawn as a prompt sign between two horizontal rules."""
+        box = rf"^─{{20}}.*\n[{prompt_signs}](.*(?:\n(?!─{{20}}).*)*)\n─{{20}}"
+        boxes = re.findall(box, self.visible(), re.MULTILINE)
+        return boxes[-1].strip() if boxes else None
+
 
 class Host(ABC):
     name: str
     dialect: type[Dialect]
     tui_kind: type[Tui]
-    auditor: str  # the type of goalkeeper's auditing subagent
+    auditor: str | None  # the type of goalkeeper's auditing subagent
 
     def __init__(self, sandbox):
         self.sandbox = sandbox
@@ -123,7 +136,9 @@ class Host(ABC):
         self.arguments = []  # added to the command line at every start
         self.model = ScriptedModel(self.dialect(sandbox))
         self.script = self.model.script
-        sandbox.add_host_binary(self.name)
+        self.is_installed = False
+        assert self._binary().exists(), f"{self._binary()} is missing: scripts/test installs it"
+        (sandbox.bin / self.name).symlink_to(self._binary())
         self._set_up_home()
 
     @property
@@ -136,6 +151,7 @@ class Host(ABC):
 
     def install(self):
         self.cli("install", self.name).check()
+        self.is_installed = True
 
     @abstractmethod
     def start(self, text, resume=None, plan=False, arguments=(), cwd=None):
@@ -161,6 +177,9 @@ class Host(ABC):
         )
         tui.wait_until_ready()
         return tui
+
+    def _binary(self):
+        return NODE_MODULES / ".bin" / self.name
 
     @abstractmethod
     def _set_up_home(self):

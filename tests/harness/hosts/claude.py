@@ -1,7 +1,6 @@
 """Claude Code."""
 
 import os
-import re
 
 from harness.files import json_lines, update_json
 from harness.hosts.base import DUMMY_KEY, Dialect, Host, Run, Tui
@@ -73,8 +72,7 @@ class ClaudeTui(Tui):
     goal_command = "/goalkeeper:goal"
 
     def draft(self):
-        boxes = re.findall(r"^─{20}.*\n[❯!](.*(?:\n(?!─{20}).*)*)\n─{20}", self.visible(), re.MULTILINE)
-        return boxes[-1].strip() if boxes else None
+        return self._between_rules("❯!")
 
     def is_busy(self):
         return "esc to interrupt" in self.visible()

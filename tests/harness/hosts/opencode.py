@@ -1,0 +1,211 @@
+"""OpenCode."""
+
+import json
+import os
+import re
+import time
+
+from harness.files import update_json
+from harness.hosts.base import DUMMY_KEY, Dialect, Host, Run, Tui
+from harness.hosts.opencode_server import OpenCodeServer
+from harness.request import COMPACTION, MAIN, SIDE, SUBAGENT
+from harness.waiting import PATIENCE, wait_until
+from harness.wire import messages
+
+# Nothing announces that no plugin will continue an idle conversation. One that does takes about 0.1 s.
+QUIET_SECONDS = 1
+
+
+class OpenCodeDialect(Dialect):
+    wire = messages
+
+    def origin(self, request):
+        thread = request.headers["x-session-affinity"]
+        if request.system.startswith("You are a title generator"):
+            return SIDE, thread
+        if not request.tools and "summar" in request.system[:200]:
+            return COMPACTION, thread
+        return (SUBAGENT if "x-parent-session-id" in request.headers else MAIN), thread
+
+    def shell(self, command, background):
+        return "bash", {"command": f"({command}) >/dev/null 2>&1 &" if background else command}
+
+    def write(self, path, text):
+        return "write", {"filePath": self._absolute(path), "content": text}
+
+    def read(self, path):
+        return "read", {"filePath": self._absolute(path)}
+
+    def goal_tool(self, name, arguments):
+        return f"goal_{name}", arguments
+
+    def subagent(self, prompt, type, background):
+        arguments = {"description": "Scripted subagent", "prompt": prompt, "subagent_type": type or "general"}
+        return "task", arguments | ({"background": True} if background else {})
+
+
+class OpenCodeRun(Run):
+    """A server for one prompt. As on the other hosts, the process is gone once the run is over."""
+
+    def __init__(self, server, conversation, sending, is_driven):
+        super().__init__(server.process)
+        self.server = server
+        self._conversation = conversation
+        self._sending = sending
+        self._is_driven = is_driven
+        self._last_busy = time.monotonic()
+
+    @property
+    def events(self):
+        return self.server.events
+
+    @property
+    def conversation(self):
+        return self._conversation
+
+    @property
+    def text(self):
+        replies, shown = set(), {}
+        for number, event in enumerate(self.events):
+            match event["type"], event.get("properties"):
+                case "message.updated", {"info": {"role": "assistant"} as message}:
+                    if message["sessionID"] == self.conversation:
+                        replies.add(message["id"])
+                case "message.part.updated", {"part": {"type": "text"} as part}:
+                    if part["messageID"] in replies or part.get("ignored"):
+                        shown[part["id"]] = part["text"]
+                case "tui.toast.show" | "http.error", {"message": message}:
+                    shown[number] = message
+                case "session.error", {"error": {"data": {"message": message}}}:
+                    shown[number] = message
+        return "\n".join(shown.values())
+
+    def wait(self):
+        if self.process.returncode is None:
+            wait_until(self._is_over, "the conversation to come to rest", 2 * PATIENCE)
+            self.server.stop()
+        return self
+
+    def _is_over(self):
+        if self._sending.is_alive() or self.server.get("/session/status") or self._is_driven():
+            self._last_busy = time.monotonic()
+        return time.monotonic() - self._last_busy > QUIET_SECONDS
+
+
+class OpenCodeTui(Tui):
+    goal_command = "/goal"
+
+    def draft(self):
+        lines = self.visible().splitlines()
+        bottoms = [(row, found) for row, line in enumerate(lines) if (found := re.search("╹▀+", line))]
+        if not bottoms:
+            return None
+        row, edge = bottoms[-1]
+        box = []
+        # Upwards from above the line that names the agent, and only as wide as the box: a sidebar may follow.
+        for line in reversed(lines[: row - 1]):
+            if line[edge.start() : edge.start() + 1] != "┃":
+                break
+            box.insert(0, line[edge.start() + 1 : edge.end()].strip())
+        return "\n".join(box).strip()
+
+    def is_busy(self):
+        return bool(re.search("esc (again to )?interrupt", self.visible()))
+
+    def escape(self):
+        self.keys("Escape")
+        wait_until(lambda: "again to interrupt" in self.visible(), "OpenCode to ask for a second Esc")
+        self.keys("Escape")
+
+    def _type_name(self, name):
+        # OpenCode's own commands are run from the list that opens while they are typed.
+        self.write(name)
+        wait_until(lambda: self.visible().count(name) > 1 and self.draft().endswith(name), f"{name} on offer")
+        self.submit()
+
+    def clear(self):
+        self._type_name("/new")
+
+    def compact(self):
+        self._type_name("/compact")
+
+    def exit(self):
+        self._type_name("/exit")
+        self.wait_for_exit()
+
+
+class OpenCode(Host):
+    name = "opencode"
+    dialect = OpenCodeDialect
+    tui_kind = OpenCodeTui
+    auditor = "goal-auditor"
+
+    def configure(self, **settings):
+        """Merge into the user's opencode.json."""
+        update_json(self.sandbox.home / ".config" / "opencode" / "opencode.json", settings)
+
+    def load_plugin(self, folder):
+        self.sandbox.run("opencode", "plugin", "--global", os.fspath(folder)).check()
+
+    def serve(self, arguments=(), cwd=None):
+        command = ["opencode", "serve", "--hostname", "127.0.0.1", "--port", "0", *self.arguments, *arguments]
+        return OpenCodeServer(self.sandbox.start(*command, cwd=cwd))
+
+    def start(self, text, resume=None, plan=False, arguments=(), cwd=None):
+        server = self.serve(arguments, cwd)
+        conversation = _conversation(server, resume)
+        route, body = _prompt(text)
+        body["agent"] = "plan" if plan else "build"
+        asked_before = len(self.model.requests)
+        sending = server.post_in_background(f"/session/{conversation}/{route}", body)
+
+        def is_driven():
+            """Whether a goal may yet continue this conversation, say after a slow check or a wait."""
+            may_have_a_goal = self.is_installed and not plan and (resume or route == "command")
+            has_worked = any(request.thread == conversation for request in self.model.requests[asked_before:])
+            if not (may_have_a_goal and has_worked):
+                return False
+            status = self.cli("status", "--json", cwd=cwd)
+            goal = status.returncode == 0 and json.loads(status.stdout)["goal"]
+            return goal and goal["status"] in ("active", "waiting")
+
+        return OpenCodeRun(server, conversation, sending, is_driven)
+
+    def _set_up_home(self):
+        switched_off = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        self.env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in switched_off}
+        self.env["OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS"] = "1"
+        # With a plugin configured, every start would otherwise wait over a minute for npm.
+        self.env["npm_config_offline"] = "true"
+        model = {
+            "limit": {"context": 200_000, "output": 8_000},
+            "cost": {"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75},
+        }
+        provider = {
+            "npm": "@ai-sdk/anthropic",
+            "options": {"baseURL": f"{self.model.url}/v1", "apiKey": DUMMY_KEY},
+            "models": {"model": model},
+        }
+        self.configure(
+            model="scripted/model", enabled_providers=["scripted"], provider={"scripted": provider}
+        )
+
+    def _tui_command(self, resume, plan, cwd):
+        command = ["opencode", *(["--agent", "plan"] if plan else [])]
+        if resume:
+            command += ["--continue"] if resume is True else ["--session", resume.conversation]
+        return command
+
+
+def _conversation(server, resume):
+    if not resume:
+        return server.post("/session")["id"]
+    if resume is True:
+        return max(server.get("/session?roots=true"), key=lambda session: session["time"]["updated"])["id"]
+    return resume.conversation
+
+
+def _prompt(text):
+    if command := re.fullmatch(r"/([\w-]+)(?:\s(.*))?", text, re.DOTALL):
+        return "command", {"command": command[1], "arguments": command[2] or ""}
+    return "message", {"parts": [{"type": "text", "text": text}]}
