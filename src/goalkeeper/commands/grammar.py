@@ -93,6 +93,7 @@ _ALL_OPTIONS = (
         "30s",
         "The first wait after an error (seconds if no unit)",
     ),
+    _valued("--retry-for", values.read_seconds, "TIME", "6h", "How long to keep retrying before a pause"),
     _valued(
         "--notify", values.read_text, "CMD", '"notify-send goalkeeper"', "A command to run when a goal stops"
     ),
@@ -111,7 +112,8 @@ def _options(keys: str) -> tuple[Option, ...]:
 BUDGETS = _options("tokens turns minutes usd")
 GOAL_OPTIONS = _options("checks check_timeout protect allow_test_changes audit resume_on_quota") + BUDGETS
 SETTINGS = (
-    _options("max_continuations max_requests stall_limit retry_delay check_timeout notify resume_on_quota")
+    _options("max_continuations max_requests stall_limit retry_delay retry_for check_timeout")
+    + _options("notify resume_on_quota")
     + BUDGETS
 )
 

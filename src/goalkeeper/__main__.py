@@ -1,0 +1,3 @@
+from goalkeeper.cli.main import main
+
+main()

@@ -1,0 +1,175 @@
+"""The frame around every event: load the goal, catch up with its host, ask the core, save."""
+
+from __future__ import annotations
+
+import os
+
+from goalkeeper.core import status, turns, usage
+from goalkeeper.core.errors import GoalkeeperError, RefusedError
+from goalkeeper.core.step import Step
+from goalkeeper.engine import metering
+from goalkeeper.engine.host import Activity, Host, Reply
+from goalkeeper.store.store import Store, state_file
+from goalkeeper.system import clock, process
+from goalkeeper.system.home import state_home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from goalkeeper.core.facts import Moment, Request
+    from goalkeeper.core.goal import Goal
+    from goalkeeper.engine.host import Conversation
+    from goalkeeper.workspace.tree import Workspace
+
+
+class Engine:
+    def __init__(
+        self, find_host: Callable[[str], Host], home: str = "", now: Callable[[], Moment] = clock.now
+    ) -> None:
+        self.find_host = find_host
+        self.home = home or state_home()
+        self.now = now
+        # Polled while a check runs. A host sets it where Esc doesn't end our process.
+        self.cancelled: Callable[[], bool] = lambda: False
+        self._store: Store | None = None
+        self._after_commit: list[Callable[[], None]] | None = None
+
+    @property
+    def store(self) -> Store:
+        self._store = self._store or Store(self.home)
+        return self._store
+
+    def has_state(self) -> bool:
+        return self._store is not None or os.path.lexists(state_file(self.home))
+
+    def close(self) -> None:
+        if self._store:
+            self._store.database.close()
+            self._store = None
+
+    def goal_of(self, conversation: Conversation) -> Goal | None:
+        return self.store.driven_by(conversation.driver) if self.has_state() else None
+
+    def host_of(self, goal: Goal) -> Host:
+        return self.find_host(goal.driver.host) if goal.driver else Host()
+
+    def workspace(self, goal: Goal) -> Workspace:
+        from goalkeeper.workspace.tree import Workspace
+
+        return Workspace(goal.root, self.store.shelf(goal.id), skip=self.home)
+
+    def step(self, goal: Goal) -> Step:
+        return Step(goal, self.now(), self.store.settings(goal.project), self.store.shelf(goal.id))
+
+    def load(self, goal_id: str) -> Goal:
+        goal = self.store.goal(goal_id)
+        if goal is None:
+            raise RefusedError(f"There is no goal {goal_id}.")
+        return goal
+
+    def look(self, goal_id: str, conversation: Conversation | None = None) -> tuple[Step, Activity]:
+        """The goal as it stands now, with nothing saved."""
+        step = self.step(self.load(goal_id))
+        return step, self._catch_up(step, conversation)[0]
+
+    def apply(
+        self,
+        goal_id: str,
+        decide: Callable[[Step], object],
+        conversation: Conversation | None = None,
+        *,
+        driven: bool = True,
+        new: Goal | None = None,
+    ) -> Reply:
+        """Change a goal in one transaction. `decide` must be quick, and may apply changes to other goals.
+
+        A conversation's event is dropped if it no longer drives the goal, unless `driven` is false.
+        `new` is the goal to begin with, should the store not have it yet.
+        """
+        outermost = self._after_commit is None
+        effects = self._after_commit = [] if self._after_commit is None else self._after_commit
+        try:
+            with self.store.database:
+                goal = (self.store.goal(goal_id) or new) if new else self.load(goal_id)
+                if conversation and driven and not conversation.driver.is_same(goal.driver):
+                    return Reply()
+                reply = self._change(goal, decide, conversation, effects)
+        finally:
+            if outermost:
+                self._after_commit = None
+        for effect in effects if outermost else ():
+            effect()
+        return reply
+
+    def _change(
+        self,
+        goal: Goal,
+        decide: Callable[[Step], object],
+        conversation: Conversation | None,
+        effects: list[Callable[[], None]],
+    ) -> Reply:
+        step = self.step(goal)
+        _, requests = self._catch_up(step, conversation)
+        was_working, was_closing = goal.running or goal.turn is not None, goal.closing
+        decide(step)
+
+        if was_working and not goal.running and goal.turn is None:
+            goal.stopped_at = goal.clock.wall
+            effects.append(lambda: self._note_stop(goal))
+        stopped_now = was_closing or any(entry.kind == "status" for entry in step.entries)
+        alert = stopped_now and not goal.closing and (goal.status == "complete" or status.needs_user(goal))
+        announce = goal.unannounced and not goal.closing and conversation is not None
+        goal.unannounced &= not announce
+
+        shelf = self.store.shelf(goal.id)
+        self.store.save(goal, step.entries)
+        shelf.remember(step.first_seen)
+        for request in requests:
+            shelf.put_request(request)
+        if alert and step.settings.notify:
+            from goalkeeper.engine.notify import notify
+
+            effects.append(lambda: notify(self, step))
+        if not (step.cues or step.answer or step.notes or step.action or announce or alert):
+            return Reply()
+        from goalkeeper.engine.speech import reply
+
+        host = self.find_host(conversation.driver.host) if conversation else self.host_of(goal)
+        return reply(self, step, host, announce=announce, alert=alert)
+
+    def _catch_up(self, step: Step, conversation: Conversation | None) -> tuple[Activity, list[Request]]:
+        """Take in what happened with no event to tell us: requests, Esc, a crash, and time."""
+        goal, driver = step.goal, step.goal.driver
+        activity, requests = Activity(trail=goal.trail), []
+        own_event = conversation is not None and conversation.driver.is_same(driver)
+        if driver and goal.attached:
+            host = self.find_host(driver.host)
+            if conversation and own_event:
+                driver = goal.driver = conversation.driver
+            activity = host.read(driver, goal.trail)
+            goal.trail = activity.trail
+            sent_along = conversation.requests if conversation and own_event else ()
+            requests = metering.charge(self.store, step, [*activity.requests, *sent_along])
+            if activity.problem:
+                usage.cannot_meter(step, activity.problem)
+            if goal.turn and activity.interrupted_at and activity.interrupted_at >= goal.turn.prompted_at:
+                turns.interrupted(step, "you interrupted it", activity.interrupted_at)
+            elif (goal.running or goal.turn) and not own_event and not self.is_driver_alive(goal):
+                turns.interrupted(step, f"its {host.title} process is gone", goal.clock.wall)
+        usage.tick(step)
+        return activity, requests
+
+    def is_driver_alive(self, goal: Goal) -> bool:
+        driver = goal.driver
+        return driver is not None and (
+            process.is_alive(driver.process) or self.host_of(goal).owns_this_shell(driver)
+        )
+
+    def _note_stop(self, goal: Goal) -> None:
+        from goalkeeper.engine.baseline import note_stop
+
+        try:
+            note_stop(self, goal)
+        except GoalkeeperError:
+            return  # As after a crash, the files' times will tell whose change is whose.

@@ -1,0 +1,219 @@
+"""Starting and resuming goals, whether the user asks or the queue moves up."""
+
+from __future__ import annotations
+
+import os
+
+from goalkeeper.core import control, progress, status, text, turns
+from goalkeeper.core.errors import GoalkeeperError, RefusedError
+from goalkeeper.core.record import Record
+from goalkeeper.engine import baseline
+from goalkeeper.engine.host import Reply
+from goalkeeper.engine.inspection import run_checks
+from goalkeeper.engine.queue import hand_queue_on, queue_behind
+from goalkeeper.system import process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from goalkeeper.core.facts import CheckResult
+    from goalkeeper.core.goal import Goal
+    from goalkeeper.core.step import Step
+    from goalkeeper.engine.engine import Engine
+    from goalkeeper.engine.host import Conversation
+
+
+class Preparation(Record):
+    """What was found out, with no lock held, before a goal starts or takes new options."""
+
+    options: Mapping[str, Any]
+    results: Sequence[CheckResult] = ()
+    unmatched_globs: Sequence[str] = ()
+    # The workspace's digest, if the goal is about to run.
+    digest: int | None = None
+
+    def take(self, step: Step) -> None:
+        goal = step.goal
+        control.set_options(step, self.options)
+        progress.take_results(goal, self.results)
+        if self.digest is not None:
+            progress.see_content(step, self.digest)
+        if self.unmatched_globs:
+            step.notes.append(f"No file matches --protect {text.some(self.unmatched_globs)} yet.")
+
+
+def create(engine: Engine, project: str, objective: str) -> Goal:
+    return control.new_goal(os.urandom(4).hex(), project, objective, engine.now())
+
+
+def prepare(
+    engine: Engine, goal: Goal, options: Mapping[str, Any], conversation: Conversation | None, *, to_run: bool
+) -> Preparation:
+    """Refuse what can't work, run the new checks once, and bring the baseline up to date."""
+    terms, budget = control.with_options(goal, options)
+    wanted = goal.replace(terms=terms, budget=budget)
+    if conversation:
+        _require_support(engine, wanted, conversation)
+    is_new = not goal.has_baseline and to_run
+    # The user's changes are told apart first, before a check can write anything.
+    stopped = to_run and not is_new and not goal.running and goal.turn is None
+    digest = baseline.note_resume(engine, goal, goal.stopped_at or 0) if stopped else None
+
+    added = [command for command in terms.checks if is_new or command not in goal.terms.checks]
+    results = run_checks(engine, wanted, added)
+    if missing := next((result for result in results if result.not_found), None):
+        raise RefusedError(
+            f"The check `{text.one_line(missing.command, 200)}` can't run: "
+            f"{text.one_line(missing.excerpt, 300) or 'command not found'}. Nothing was changed."
+        )
+    unmatched: Sequence[str] = ()
+    if is_new:
+        unmatched, digest = baseline.record_start(engine, wanted), 0
+    elif goal.has_baseline and (results or list(terms.protect) != list(goal.terms.protect)):
+        unmatched = baseline.note_terms(engine, wanted)
+        digest = engine.workspace(goal).scan().digest if results else digest
+    return Preparation(options=options, results=results, unmatched_globs=unmatched, digest=digest)
+
+
+def _require_support(engine: Engine, goal: Goal, conversation: Conversation) -> None:
+    host = engine.find_host(conversation.driver.host)
+    if goal.terms.audit and not host.start_auditor:
+        raise RefusedError(f"{host.title} has no auditor. Use --no-audit, or another host.")
+    if goal.budget.usd is not None and not host.reports_cost and not goal.usage.usd:
+        from goalkeeper.engine import pricing
+
+        try:
+            pricing.look_up("")
+        except pricing.NoPriceTableError as error:
+            raise RefusedError(
+                f"No --usd here: {error}. Install the goalkeeper package, or use --tokens."
+            ) from error
+
+
+def run_here(engine: Engine, step: Step, conversation: Conversation, news: str = "") -> None:
+    """Make the conversation drive the goal, in place of any other that it has, and prompt its agent."""
+    driver = conversation.driver
+    control.require_room(step)
+    other = engine.store.driven_by(driver)
+    if other and other.id != step.goal.id:
+        replace(engine, step, other)
+    control.drive(step, driver, engine.find_host(driver.host).follow(driver))
+    turns.prompt(step, news)
+
+
+def replace(engine: Engine, step: Step, other: Goal) -> None:
+    """Send `other` to history if it is unfinished, and hand its queue on to the step's goal."""
+    handed_on = other.open and not status.frees_queue(other)
+
+    def give_way(old: Step) -> None:
+        if handed_on:
+            control.clear(old, f"replaced by goal {step.goal.id}")
+        control.release(old)
+
+    engine.apply(other.id, give_way)
+    if handed_on:
+        step.notes.append(
+            f'The unfinished goal "{text.one_line(other.objective, 60)}" went to history; '
+            f"resume --goal {other.id} brings it back."
+        )
+    if handed_on or status.frees_queue(other):
+        hand_queue_on(engine, other, step.goal)
+
+
+def start(
+    engine: Engine,
+    goal: Goal,
+    options: Mapping[str, Any],
+    conversation: Conversation | None,
+    then: Callable[[Step], None] = lambda step: None,
+) -> Reply:
+    """Start a new or queued goal. With no conversation it is left ready for one."""
+    try:
+        preparation = prepare(engine, goal, options, conversation, to_run=True)
+    except GoalkeeperError:
+        engine.store.shelf(goal.id).empty()
+        raise
+
+    status_before = goal.status
+
+    def decide(step: Step) -> None:
+        if step.goal.status != status_before:
+            raise RefusedError(f"Goal {goal.id} has become {step.goal.status} meanwhile.")
+        preparation.take(step)
+        step.goal.root, step.goal.has_baseline = goal.root, True
+        step.record("start", f"started: {text.one_line(goal.objective, 80)}")
+        if conversation:
+            run_here(engine, step, conversation)
+        else:
+            control.park(step)
+        then(step)
+
+    return engine.apply(goal.id, decide, conversation, driven=False, new=goal)
+
+
+def start_next(engine: Engine, finished: Goal, conversation: Conversation | None) -> Reply:
+    """Start the first goal in the queue behind one that has just finished."""
+    if not status.frees_queue(finished) or not (queue := queue_behind(engine, finished)):
+        return Reply()
+    goal = queue[0].replace(root=finished.root)
+    options = {**control.defaults(engine.store.settings(goal.project), finished), **(goal.options or {})}
+
+    def take_over(step: Step) -> None:
+        hand_queue_on(engine, finished, goal)
+        step.notes.append(f'Next in the queue: "{text.one_line(goal.objective, 80)}"')
+
+    try:
+        return start(engine, goal, options, conversation, take_over)
+    except GoalkeeperError as error:
+        cause = str(error)
+
+    def hold(step: Step) -> None:
+        if step.goal.status == "queued":
+            take_over(step)
+            control.set_options(step, options)
+            control.park(step, "error", cause)
+
+    return engine.apply(goal.id, hold, conversation, driven=False)
+
+
+def resume(
+    engine: Engine, goal: Goal, options: Mapping[str, Any], conversation: Conversation | None
+) -> Reply:
+    """Run a goal again: in the conversation that asks, or from a terminal in the one that it has."""
+    if not goal.has_baseline:
+        inherited = control.defaults(engine.store.settings(goal.project)) if goal.options is not None else {}
+        return start(engine, goal, {**inherited, **(goal.options or {}), **options}, conversation)
+    rehearsal = engine.look(goal.id, conversation)[0]
+    _require_resumable(rehearsal.goal, conversation)
+    control.set_options(rehearsal, options)
+    control.require_room(rehearsal)
+    preparation = prepare(
+        engine, engine.look(goal.id, conversation)[0].goal, options, conversation, to_run=True
+    )
+
+    def decide(step: Step) -> None:
+        latest = step.goal
+        _require_resumable(latest, conversation)
+        preparation.take(step)
+        if conversation:
+            run_here(engine, step, conversation, "The user resumed the goal.")
+            return
+        control.require_room(step)
+        if latest.driver and process.is_alive(latest.driver.process):
+            host = engine.host_of(latest)
+            control.drive(step, latest.driver, host.follow(latest.driver))
+            if latest.turn is None and latest.wake is None:
+                latest.detail = f"it goes on with your next message in {host.title}"
+        elif latest.reason != "detached":
+            control.park(step)
+
+    return engine.apply(goal.id, decide, conversation, driven=False)
+
+
+def _require_resumable(goal: Goal, conversation: Conversation | None) -> None:
+    if goal.status == "complete":
+        raise RefusedError("That goal is complete. Set a new one.")
+    if goal.running and conversation and not conversation.driver.is_same(goal.driver):
+        raise RefusedError(f"Goal {goal.id} is running in another conversation. Pause it first.")

@@ -1,0 +1,147 @@
+"""The one view of a goal that every display draws from. It holds plain data, ready for JSON."""
+
+from __future__ import annotations
+
+from goalkeeper.core import budgets, status, text, usage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from goalkeeper.core.facts import CheckResult
+    from goalkeeper.core.goal import Goal
+
+_LABELS = {
+    ("paused", "user"): "Paused (by you)",
+    ("paused", "interrupted"): "Paused (interrupted: next message resumes)",
+    ("paused", "error"): "Paused (error: next message resumes)",
+    ("paused", "quota"): "Paused (quota: next message resumes)",
+    ("paused", "detached"): "Paused (detached: no agent is driving it)",
+    ("blocked", "agent"): "Blocked (the agent needs you)",
+    ("review", "tests"): "In review (tests changed)",
+    ("review", "unverified"): "In review (unverified)",
+}
+_GROUNDS = {
+    "checks": "checks passed",
+    "audit": "audited",
+    "commands": "only the agent's own commands",
+    "user": "accepted by you",
+}
+
+
+def rests_on(goal: Goal) -> list[str]:
+    basis = goal.verdict.basis if goal.verdict else ()
+    stronger = "checks" in basis or "audit" in basis
+    return [_GROUNDS[name] for name in basis if not (name == "commands" and stronger)]
+
+
+def label(goal: Goal) -> str:
+    why = ", ".join(rests_on(goal)) if goal.status == "complete" else goal.reason
+    name = goal.status.replace("_", " ").capitalize()
+    return _LABELS.get((goal.status, goal.reason)) or (f"{name} ({why})" if why else name)
+
+
+def next_command(goal: Goal, command: str) -> str:
+    """What the user is most likely to type next. `command` is what their commands start with."""
+    if goal.status == "budget_limited" and (size := getattr(goal.budget, goal.reason, None)):
+        more = budgets.show(goal.reason, max(size, budgets.used(goal, goal.reason)) * 2, unit=False)
+        return f"{command} resume --{goal.reason} {more.lstrip('$').replace(',', '')}"
+    if goal.status in ("cleared", "queued"):
+        return f"{command} resume --goal {goal.id}"
+    verbs = {"active": "pause", "waiting": "pause", "review": "accept", "complete": "report"}
+    return f"{command} {verbs.get(goal.status, 'resume')}"
+
+
+def meters(goal: Goal) -> list[dict[str, Any]]:
+    """Usage against each budget. Dollars are left out while there is neither a price nor a budget."""
+    shown = []
+    for name in budgets.USER_BUDGETS:
+        used, size = budgets.used(goal, name), getattr(goal.budget, name)
+        unknown = name == "usd" and (goal.usage.unpriced or not goal.usage.requests)
+        if size is not None:
+            at_least = "at least " if name == "usd" and goal.usage.unpriced else ""
+            words = f"{at_least}{budgets.show(name, used, unit=False)} of {budgets.show(name, size)}"
+        elif unknown:
+            continue
+        else:
+            words = budgets.show(name, used)
+        shown.append({"name": name, "used": used, "limit": size, "text": words})
+    return shown
+
+
+def announcement(goal: Goal, command: str) -> str:
+    """A change of status, on one line."""
+    state = label(goal)
+    line = f"Goal {state[0].lower()}{state[1:]}" + (f": {goal.detail.rstrip('.')}." if goal.detail else ".")
+    if not goal.running:
+        line += f" Used {', '.join(meter['text'] for meter in meters(goal))}."
+    if goal.status == "review":
+        line += f" See {command} report, then accept or resume."
+    else:
+        line += f" {'To stop it' if goal.running else 'Next'}: {next_command(goal, command)}"
+    return text.plain(line)
+
+
+def _outcome(result: CheckResult | None) -> dict[str, Any]:
+    if result is None:
+        return {"passed": None, "outcome": "not run"}
+    words = (
+        "passed"
+        if result.passed
+        else "timed out"
+        if result.timed_out
+        else f"failed (exit {result.exit_code})"
+    )
+    return {"passed": result.passed, "outcome": words, "seconds": result.seconds, "output": result.excerpt}
+
+
+def checks(goal: Goal) -> list[dict[str, Any]]:
+    first, latest = ({result.command: result for result in run} for run in (goal.first_results, goal.results))
+    return [
+        {
+            "command": command,
+            **_outcome(latest.get(command)),
+            "at_start": _outcome(first.get(command))["outcome"],
+        }
+        for command in goal.terms.checks
+    ]
+
+
+def goal_view(goal: Goal, command: str) -> dict[str, Any]:
+    """The user's and the agent's text is given as it is. Whoever displays it must escape it."""
+    used = goal.usage
+    return {
+        "id": goal.id,
+        "objective": goal.whole_objective,
+        "status": goal.status,
+        "reason": goal.reason or None,
+        "detail": goal.detail,
+        "label": label(goal),
+        "rests_on": rests_on(goal),
+        "needs_user": status.needs_user(goal),
+        "next": next_command(goal, command),
+        "usage": {
+            "tokens": used.tokens,
+            "cache_read_tokens": used.cache_read_tokens,
+            "turns": used.turns,
+            "seconds": round(used.seconds, 3),
+            "requests": used.requests,
+            "usd": round(used.usd, 8) if used.requests and not used.unpriced else None,
+        },
+        "budget": goal.budget.fields(),
+        "meters": meters(goal),
+        # While true, `usage.seconds` has been growing since the wall time `as_of`.
+        "ticking": usage.is_ticking(goal),
+        "as_of": goal.clock.wall,
+        "checks": checks(goal),
+        "protect": list(goal.terms.protect),
+        "allow_test_changes": goal.terms.allow_test_changes,
+        "audit": goal.terms.audit,
+        "resume_on_quota": goal.terms.resume_on_quota,
+        "wrap_up": goal.wrap_up,
+        "project": goal.project,
+        "root": goal.root,
+        "host": goal.driver.host if goal.driver else None,
+        "created_at": goal.created_at,
+        "stopped_at": goal.stopped_at,
+    }

@@ -1,0 +1,104 @@
+"""Claude Code's hook payloads, turned into the engine's facts."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from goalkeeper.core.facts import ToolCall, TurnEnd
+from goalkeeper.core.goal import Driver
+from goalkeeper.engine.host import Conversation
+from goalkeeper.hosts.claude.host import HOST, TOOL_PREFIX
+from goalkeeper.system.process import identify
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    Payload = Mapping[str, Any]
+
+_EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+_AGENT_TASKS = ("subagent", "workflow")
+
+
+def host_pid() -> int:
+    return int(os.environ.get("CLAUDE_PID") or os.getppid())
+
+
+def conversation(payload: Payload) -> Conversation:
+    began, pid = time.time(), host_pid()
+
+    def settle() -> None:
+        from goalkeeper.hosts.claude.flush import wait_for_reply
+
+        wait_for_reply(payload, began)
+
+    driver = Driver(
+        host=HOST.name,
+        process=identify(pid) or f"{pid}:",
+        conversation=payload["session_id"],
+        log=payload.get("transcript_path") or "",
+    )
+    # `cwd` follows the agent's `cd`. The project's folder doesn't.
+    return Conversation(
+        driver=driver, folder=os.environ.get("CLAUDE_PROJECT_DIR") or payload["cwd"], settle=settle
+    )
+
+
+def is_planning(payload: Payload) -> bool:
+    return payload.get("permission_mode") == "plan"
+
+
+def tool_call(call: Payload) -> ToolCall:
+    name, given = str(call.get("tool_name")), call.get("tool_input")
+    # The caption that the model gives a call is not part of what it does.
+    arguments = (
+        {key: value for key, value in given.items() if key != "description"}
+        if isinstance(given, dict)
+        else {}
+    )
+    response = call.get("tool_response")
+    result = response if isinstance(response, str) else json.dumps(response)
+    if name.startswith(TOOL_PREFIX):
+        # Our own answers carry counters, which would make every call look new.
+        return ToolCall(name=name.removeprefix(TOOL_PREFIX), input="", result="")
+    path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
+    edits = name in _EDITING_TOOLS and "<tool_use_error>" not in result and os.path.exists(path)
+    return ToolCall(
+        name=name,
+        input=json.dumps(arguments, sort_keys=True),
+        result=result,
+        label=str(arguments.get("command") or path or arguments.get("pattern") or ""),
+        edited=os.path.realpath(path) if edits else "",
+        schedules=name in _SCHEDULING_TOOLS,
+    )
+
+
+def turn_end(payload: Payload) -> TurnEnd:
+    tasks = payload.get("background_tasks") or ()
+    fire_times = [
+        cron["next_fire_at"] / 1000 for cron in payload.get("session_crons") or () if cron.get("next_fire_at")
+    ]
+    return TurnEnd(
+        last_message=payload.get("last_assistant_message") or "",
+        planning=is_planning(payload),
+        running_subagents=sum(
+            task.get("type") in _AGENT_TASKS and task.get("status") == "running" for task in tasks
+        ),
+        next_wake_up=min(fire_times, default=None),
+    )
+
+
+def command_outcome(payload: Payload) -> str:
+    """PostToolUse is not success: it also fires for `grep` finding nothing, and for a job still running."""
+    response = payload.get("tool_response")
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        return "failed"
+    if not isinstance(response, dict):
+        return "unknown"
+    if response.get("backgroundTaskId"):
+        return "running"
+    return "failed" if response.get("returnCodeInterpretation") or response.get("interrupted") else "passed"

@@ -1,0 +1,9 @@
+"""What a host runs: `python -I -S start.py <host> <program>`. Kept tiny, since it is compiled each time."""
+
+import os
+import sys
+
+sys.path.append(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+entry = __import__(f"goalkeeper.hosts.{sys.argv[1]}.entry", fromlist=["entry"])
+# Tearing the interpreter down takes milliseconds that the agent would wait for.
+os._exit(getattr(entry, sys.argv[2])())

@@ -1,0 +1,111 @@
+"""The SQLite file: opening, migrating, transactions, and failures put into words."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from goalkeeper.core.errors import GoalkeeperError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+FORMAT_VERSION = 1
+_BUSY_SECONDS = 20
+_HEADER = b"SQLite format 3\0"
+
+
+class StoreError(GoalkeeperError):
+    """The state file can't be read or written."""
+
+
+class Database:
+    """Use it as a context manager for a transaction. Transactions nest."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._depth = 0
+        try:
+            self._check_file()
+            self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise self._explain(error) from error
+        if self._version() != FORMAT_VERSION:
+            self._migrate()
+        self.run("PRAGMA synchronous = NORMAL")
+
+    def run(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self._connection.execute(statement, values).fetchall()
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise  # our bug, not the file's fault
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> None:
+        if not self._depth:
+            self.run("BEGIN IMMEDIATE")
+        self._depth += 1
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        self._depth -= 1
+        if self._depth:
+            return
+        try:
+            if error_type is None:
+                self.run("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def _check_file(self) -> None:
+        """Create the file privately, or make sure that it is a database before SQLite writes to it."""
+        if not os.path.exists(self.path):
+            os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+            os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
+        with open(self.path, "rb", buffering=0) as file:
+            if file.read(len(_HEADER)) not in (b"", _HEADER):
+                raise sqlite3.DatabaseError("file is not a database")
+
+    def _version(self) -> int:
+        version: int = self.run("PRAGMA user_version")[0][0]
+        if version > FORMAT_VERSION:
+            raise StoreError(f"The state file {self.path} is from a newer goalkeeper. Upgrade this one.")
+        return version
+
+    def _migrate(self) -> None:
+        from goalkeeper.store.migrations import MIGRATIONS
+
+        self._switch_to_wal()
+        with self:
+            # Another hook may have got here first, so look again under the lock.
+            for migration in MIGRATIONS[self._version() :]:
+                for statement in migration:
+                    self.run(statement)
+            self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _switch_to_wal(self) -> None:
+        # SQLite doesn't wait for its turn here, as it does everywhere else.
+        deadline = time.monotonic() + _BUSY_SECONDS
+        while True:
+            try:
+                self.run("PRAGMA journal_mode = WAL")
+                return
+            except StoreError as error:
+                if "locked" not in str(error.__cause__) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)
+
+    def _explain(self, error: OSError | sqlite3.Error) -> StoreError:
+        if type(error) is sqlite3.DatabaseError:
+            return StoreError(
+                f"The state file {self.path} is corrupt ({error}) and was left as it is. "
+                "Restore it, or move it away to start afresh."
+            )
+        cause = error.strerror if isinstance(error, OSError) else error
+        return StoreError(f"Can't write the state file {self.path}: {cause}.")
