@@ -1,6 +1,7 @@
 """The harness itself, against the real hosts with no goalkeeper in them."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -15,12 +16,39 @@ from harness import (
     shell,
     subagent,
     together,
+    tool,
     wait_until,
     write,
 )
 from harness.process import processes_with_home
 
 pytestmark = pytest.mark.no_plugin
+
+TOY_OPENCODE_PLUGIN = """
+export default {id: "toy", async server({client}) { return {
+  async config(config) { config.command = {goal: {template: "goal $999999999"}} },
+  async "command.execute.before"(input) {
+    await client.tui.showToast({body: {message: `Got ${input.arguments}`, variant: "info"}})
+  },
+  tool: {goal_block: {description: "A toy", args: {reason: {type: "string"}},
+                      async execute({reason}) { return `Blocked by ${reason}` }}},
+}}}
+"""
+
+TOY_MCP_SERVER = """
+import json, sys
+for message in map(json.loads, sys.stdin):
+    params = message.get("params") or {}
+    result = {
+        "initialize": {"protocolVersion": params.get("protocolVersion"), "capabilities": {"tools": {}},
+                       "serverInfo": {"name": "toy", "version": "1"}},
+        "tools/list": {"tools": [{"name": "block", "inputSchema": {"type": "object"},
+                                  "annotations": {"readOnlyHint": True}}]},
+        "tools/call": {"content": [{"type": "text", "text": f"Blocked by {params.get('arguments')}"}]},
+    }.get(message["method"], {})
+    if "id" in message:
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+"""
 
 
 @pytest.fixture(params=["claude", "opencode", "codex"])
@@ -179,6 +207,58 @@ def test_claude_shows_what_a_plugin_says(claude):
     tui.wait_for("Answered by the hook")
     assert claude.model.requests == []
     assert "Seen at the end" in claude.run("Hello")
+
+
+def test_a_background_subagent_does_not_hold_the_turn(host):
+    slow = held()
+    host.script(subagent([slow], background=True), "Meanwhile, I'm free.")
+    tui = host.tui()
+
+    tui.type("Delegate")
+
+    slow.wait()
+    tui.wait_for("Meanwhile, I'm free.")
+
+
+def test_plan_mode_reaches_the_model(host):
+    host.tui(plan=True).type("Think first")
+
+    request = host.model.wait_for_requests(1)
+    assert re.search("# Plan Mode|Plan mode is active", request.system + request.text)
+
+
+def test_opencode_reaches_a_plugin(opencode):
+    plugin = opencode.sandbox.new_project("plugin", git=False)
+    plugin.write("package.json", json.dumps({"name": "toy", "exports": {"./server": "./server.mjs"}}))
+    plugin.write("server.mjs", TOY_OPENCODE_PLUGIN)
+    opencode.load_plugin(plugin)
+    opencode.script(tool("block", reason="a wall"), lambda request: request.tool_results[0])
+
+    run = opencode.goal("these words")
+    tui = opencode.tui(resume=True)
+    tui.goal()
+    opencode.model.wait_for_requests(3)
+    tui.goal("!`touch x` @y")
+
+    assert "Got these words" in run and "Blocked by a wall" in run
+    tui.wait_for("Got !`touch x` @y")
+
+
+@pytest.mark.parametrize("code_mode", [False, True])
+def test_codex_reaches_hooks_and_tools(codex, code_mode):
+    if code_mode:
+        codex.use_code_mode()
+    server = json.dumps(["-c", TOY_MCP_SERVER])
+    codex.configure(f"[mcp_servers.goalkeeper]\ncommand = 'python'\nargs = {server}\nrequired = true")
+    codex.configure("[[hooks.UserPromptSubmit]]\nhooks = [{type = 'command', command = 'cat >> prompts'}]")
+    codex.script(tool("block", reason="a wall"), lambda request: request.tool_results[0])
+
+    run = codex.goal("these words")
+    codex.tui().goal()
+    codex.model.wait_for_requests(3)
+
+    assert "Blocked by" in run and "a wall" in run
+    assert codex.project.read("prompts").count("$goalkeeper:goal") == 2
 
 
 def test_codex_in_code_mode(codex):

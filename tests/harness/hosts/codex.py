@@ -122,7 +122,7 @@ class CodexTui(Tui):
         self.paste(text)
 
     def enter_plan_mode(self):
-        self.keys("BTab")
+        self.type("/plan")
         wait_until(lambda: "Plan mode" in self.visible(), "plan mode")
 
 

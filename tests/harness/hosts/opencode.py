@@ -112,6 +112,10 @@ class OpenCodeTui(Tui):
     def is_busy(self):
         return bool(re.search("esc (again to )?interrupt", self.visible()))
 
+    def type(self, text):
+        # A closing @word opens a list of files, which would swallow the Enter.
+        super().type(text + " " if re.search(r"@\S*$", text) else text)
+
     def escape(self):
         self.keys("Escape")
         wait_until(lambda: "again to interrupt" in self.visible(), "OpenCode to ask for a second Esc")
@@ -142,7 +146,7 @@ class OpenCode(Host):
 
     def configure(self, **settings):
         """Merge into the user's opencode.json."""
-        update_json(self.sandbox.home / ".config" / "opencode" / "opencode.json", settings)
+        update_json(self._config_folder / "opencode.json", settings)
 
     def load_plugin(self, folder):
         self.sandbox.run("opencode", "plugin", "--global", os.fspath(folder)).check()
@@ -171,11 +175,22 @@ class OpenCode(Host):
 
         return OpenCodeRun(server, conversation, sending, is_driven)
 
+    @property
+    def _config_folder(self):
+        return self.sandbox.home / ".config" / "opencode"
+
+    def _skip_npm_install(self):
+        """At start OpenCode installs a package. `opencode plugin` exits with that install's lock still held,
+        and the next start then waits for the lock to go stale."""
+        (self._config_folder / "node_modules").mkdir(parents=True)
+        installed = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+        update_json(self._config_folder / "package-lock.json", installed)
+
     def _set_up_home(self):
+        self._skip_npm_install()
         switched_off = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         self.env |= {f"OPENCODE_DISABLE_{feature}": "1" for feature in switched_off}
         self.env["OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS"] = "1"
-        # With a plugin configured, every start would otherwise wait over a minute for npm.
         self.env["npm_config_offline"] = "true"
         model = {
             "limit": {"context": 200_000, "output": 8_000},
