@@ -19,6 +19,8 @@ FAILURE, USAGE = 1, 2
 _TERMINAL_COMMANDS = {
     "install": "install",
     "uninstall": "install",
+    "run": "run",
+    "demo": "demo",
     "complete": "agent",
     "block": "agent",
     "wait": "agent",

@@ -90,7 +90,7 @@ def _outcome(result: CheckResult | None) -> dict[str, Any]:
         if result.passed
         else "timed out"
         if result.timed_out
-        else f"failed (exit {result.exit_code})"
+        else f"failed with exit {result.exit_code}"
     )
     return {"passed": result.passed, "outcome": words, "seconds": result.seconds, "output": result.excerpt}
 

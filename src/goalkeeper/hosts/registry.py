@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from goalkeeper.engine.host import Host
 
-HOSTS = ("claude",)
+HOSTS = ("claude", "opencode", "codex")
 
 
 def find_host(name: str) -> Host:
