@@ -19,6 +19,7 @@ FAILURE_REPORTERS = pytest.StashKey[list]()
 def pytest_configure(config):
     network.isolate()
     config.addinivalue_line("markers", "no_plugin: the host comes without goalkeeper installed")
+    config.addinivalue_line("markers", "needs(capability): not for hosts whose driver lists it in `lacks`")
 
 
 def pytest_report_header():
@@ -82,7 +83,15 @@ def start_host(request, sandbox):
             pytest.fail(f"the script failed:\n{model.failures[0]}", pytrace=False)
 
 
-@pytest.fixture(params=SUPPORTED_HOSTS)
+def pytest_generate_tests(metafunc):
+    """A scenario runs on each host that can do what it needs. docs/hosts.md has the same limits in words."""
+    if "host" in metafunc.fixturenames:
+        needs = {need for marker in metafunc.definition.iter_markers("needs") for need in marker.args}
+        able = [name for name in SUPPORTED_HOSTS if not needs & set(DRIVERS[name].lacks)]
+        metafunc.parametrize("host", able, indirect=True)
+
+
+@pytest.fixture
 def host(request, start_host):
     return start_host(request.param)
 
