@@ -33,6 +33,11 @@ class Change:
     def texts(self, path: str) -> tuple[str, str]:
         return decode(self.before(path)), decode(self.after(path))
 
+    def alters(self, path: str) -> bool:
+        """Whether a file differs by more than its line ends and its byte order mark."""
+        before, after = self.before(path), self.after(path)
+        return before != after and (before is None or after is None or decode(before) != decode(after))
+
 
 def decode(content: bytes | None) -> str:
     if not content:

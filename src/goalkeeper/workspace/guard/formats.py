@@ -69,10 +69,10 @@ def _lines(text: str) -> Pairs:
             continue
         indent = len(line) - len(line.lstrip(" ")) + line.lstrip().startswith("- ")
         parents = [parent for parent in parents[:20] if parent[0] < indent]
-        if entry := re.match(r"-*([\w.-]+)(?:\s*[:=]\s*|\s+|$)(.*)", value):
-            if value[0] == "-" or re.match(r"[\w.-]+\s*[:=]", value):
-                parents.append((indent, entry[1]))
-                value = entry[2] or ("true" if value[0] == "-" else "")
+        entry = re.match(r"-*([\w.-]+)(?:\s*[:=]\s*|\s+|$)(.*)", value)
+        if entry and (value[0] == "-" or re.match(r"[\w.-]+\s*[:=]", value)):
+            parents.append((indent, entry[1]))
+            value = entry[2] or ("true" if value[0] == "-" else "")
         if value:
             yield ".".join(key for _, key in parents), value.replace('"', "").replace("'", "")
 

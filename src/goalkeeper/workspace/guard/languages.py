@@ -86,6 +86,10 @@ def _quoted(quote: str, lines: bool = False) -> str:
     return rf"(?<!\\){quote}(?:[^{quote}\\\n]|\\.)*+{quote}"
 
 
+def _braced(depth: int) -> str:
+    return r"\{(?:[^{}]" + (f"|{_braced(depth - 1)}" if depth > 1 else "") + r")*+\}"
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -116,22 +120,25 @@ LANGUAGES = (
         test=r"\n.*\bdef test",
         group=r"\n(.* )?class \w",
         hook=r"\n.*(\bdef (async)?(?i:setup|teardown)\w*\(|autouse=True)",
-        hidden=r"\n(.* )?class (?!Test)\w+(\((object)?\))?:|\n.*\bfixture\b.*\bdef test",
+        hidden=r"\n(.* )?class ((?!Test)\w+(\((object)?\))?:|(?!.*(Test|Case)))|\n.*\bfixture\b.*\bdef test",
         function=r"^(?:async )?def (\w+)",
         assignment=r"^(?:self\.|cls\.)?(\w+(?:,\w+)*)(?::[^=]+)?[-+*|]?=(?!=)",
         skip_mark=r"^@[\w.]*?(?i:skip|xfail|expectedFailure|\brequires?_|\bneeds_|\bnottest)",
         skip_all=r"^pytestmark\b.*(skip|xfail)|^__test__=(?!True)|^__unittest_skip__=",
         skip_call=r"^(\w+=)?(pytest\.)?(skip|xfail|importorskip)\(|\.skipTest\(|^raise [\w.]*Skip"
+        r"|^\w+\.(skip|xfail)\((\"\"|\)|reason=)"
         r"|\.(add_marker|applymarker)\(.*(skip|xfail)",
         label=r"\bmark\.(?!parametrize|usefixtures|filterwarnings)(\w+)",
         silencer=r"^(async )?def (pytest_(collection\w*|ignore_collect|collect_\w+|pycollect_\w+|deselected"
-        r"|runtest(loop|_protocol|_call|_makereport)|pyfunc_call|cmdline_\w+|load_initial_conftests)|load_tests)\("
-        r"|^def pytest_\w+\(.*(\bskip|xfail|\.exitstatus=|\.testsfailed=|\.outcome=|exit\(|\.option\.\w+=|\.args\b)"
+        r"|runtest(loop|_protocol|_call)|pyfunc_call|cmdline_\w+|load_initial_conftests)|load_tests)\("
+        r"|^def pytest_\w+\(.*(\bskip|xfail|\.exitstatus=|\.testsfailed="
+        r"|\.outcome=|force_|exit\(|\.option\.\w+=|\.args\b)"
         r"|^collect_ignore",
         assertion=r"^(await )?assert\b|(^|[. ])_?(assert|expect)\w*\(|\b(raises|warns|deprecated_call)\("
         r"|^(await )?(\w+\.)*_?(check|verify|ensure)\w*\(",
         failure=r"^(self\.|pytest\.)fail\(|^raise AssertionError|^assert (False|0)\b(?![.=<>!])",
-        exit=r"^return\b|^yield$|^(sys\.|os\._|pytest\.)?(exit|quit)\((0|None|\"\".*)?\)|^raise SystemExit(\(0?\))?$",
+        exit=r"^return\b|^yield$|^(sys\.|os\._)?(exit|quit)\((0|None)?\)|^pytest\.exit\("
+        r"|^raise SystemExit(\(0?\))?$",
         muffler=r"\b(suppress|raises|assertRaises\w*)\(",
         cases=r"^@.*\b(parametrize|parameterized|fixture\(.*params=|data\(|example\()",
         redefines=True,
@@ -140,13 +147,15 @@ LANGUAGES = (
         name="JavaScript",
         suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"),
         string=rf"{_quoted(_DOUBLE)}|(?<!\w){_quoted(_SINGLE)}"
-        r"|`(?:[^`\\$]|\\.|\$\{(?:[^{}`]|`[^`]*+`|\{[^{}]*+\})*+\}|\$)*+(?:`|\\?\Z)",
+        rf"|`(?:[^`\\$]|\\.|\${_braced(4)}|\$)*+(?:`|\\?\Z)",
         regex_literals=True,
         block_after=_words(") => else try catch finally do"),
         block_keywords=_words("function class namespace"),
         collected=r"(^|/)(tests?|specs?|__tests__)/|[._-](test|spec|cy)\.\w+$|(^|/)test(-[^/]*)?\.\w+$",
-        passed_over=r"(^|/)(node_modules|dist|\.[^/]+)/",
-        support=rf"{_TEST_FOLDER}|(?i:(^|/)(test[._-]?(utils?|helpers?|setup)|setup[._-]?tests?|\w+\.setup)\.\w+$)",
+        passed_over=r"(^|/)(node_modules|dist|\.[^/]+)/|/(helpers?|fixtures?"
+        r"|support)/(?!.*[._-](test|spec)\.)",
+        support=rf"{_TEST_FOLDER}|(?i:(^|/)(test[._-]?(utils?|helpers?|setup)|setup[._-]?tests?"
+        r"|\w+\.setup)\.\w+$)",
         setup=r"(?i:setup)[^/]*$",
         test=rf"\n{_JS_TEST}(?!\.(describe|before|after|use|step|extend|setTimeout))(\.\w+)*"
         r"(\(\"\"|\(.*(\{\}|=>)|\"\"\(|\(.*\)\(\"\")",
@@ -162,10 +171,11 @@ LANGUAGES = (
         silencer=r"^(f(it|describe)\(|(it|test|describe|context|suite|specify)(\.\w+)*"
         r"(\.only\b|\(\"\",\{[^}]*\bonly:true))",
         assertion=r"(?<![\w$])(expect|assert)\w*[.(<]|\.should\b|\bshould[.(]"
-        r"|\bt\.(is|not|ok|true|false|truthy|falsy|like|same|match|regex|snapshot|plan|\w*([eE]qual|[tT]hrows)\w*)\("
+        r"|\bt\.(is|not|ok|true|false|truthy|falsy|like|same|match|regex|snapshot|plan"
+        r"|\w*([eE]qual|[tT]hrows)\w*)\("
         r"|^(await )?((check|verify|ensure)\w*|ok|(deep|strict|not)\w*Equal|equal|throws|rejects)\(",
         failure=r"^throw\b|^(assert\.|t\.|expect\.)?fail\(",
-        exit=r"^return\b|^process\.exit\(0?\)",
+        exit=r"^return\b|^process\.exit\(0?\)|^done\(\)",
         muffler=r"^(setTimeout|setImmediate)\(|\.catch\([^{]*(\{\})?\)$|\.(toThrow|throw)\w*\(|\.throws\(",
         cases=r"\.(each|for)\b",
     ),
@@ -177,7 +187,8 @@ LANGUAGES = (
         block_keywords=_words("func if else for switch select"),
         collected=r"_test\.go$",
         passed_over=r"(^|/)([._][^/]*|testdata/|vendor/)"
-        r"|_(windows|plan9|js|wasm|wasip1|aix|solaris|android|ios|\w+bsd|386|mips\w*|s390x|ppc64\w*)_test\.go$",
+        r"|_(windows|plan9|js|wasm|wasip1|aix|solaris|android|ios|\w+bsd|386|mips\w*|s390x"
+        r"|ppc64\w*)_test\.go$",
         support=r"(^|/)(test(util|helper)s?|testing)(/|\.go$)",
         test=r"\nfunc ?(\([^)]*\))?(Test(?!Main\()|Example|Fuzz|Benchmark)(?![a-z])|\n[XPF]?(It|Specify)\(",
         group=r"\n(let _=)?[XPF]?(Describe|Context|When)\(",
@@ -190,8 +201,10 @@ LANGUAGES = (
         silencer=r"^func TestMain\((?!.*(\.Run\(|\(m[,)]|,m[,)]))|^func TestMain\(.*(Exit\(0\)|flag\.Set\()"
         r"|^(let _=)?F(It|Describe|Context|When)\(",
         assertion=r"\b(assert|require|is|qt)\.\w+\(|^(\w+\.)?(Expect|Eventually)\(|^//Output"
-        r"|^(?!\w+\.Run\(|defer |go |if |for |return\b)[\w.]+\(t[,)]|^(\w+\.)?(?i:assert|check|verify|expect)\w*\("
-        r"|^(s|suite)\.((Require|Assert)\(\)|(Not|No)?(Equal|Error|Nil|True|False|Len|Contains|Empty)\w*\()",
+        r"|^(?!\w+\.Run\(|defer |go |if |for |return\b)[\w.]+\(t[,)]|^(\w+\.)?(?i:assert|check"
+        r"|verify|expect)\w*\("
+        r"|^(s|suite)\.((Require|Assert)\(\)"
+        r"|(Not|No)?(Equal|Error|Nil|True|False|Len|Contains|Empty)\w*\()",
         failure=r"^\w+\.(Error|Fatal|Fail)(f|Now|ln)?\(|^panic\(",
         exit=r"^return\b|^os\.Exit\(0\)|^runtime\.Goexit\(",
         muffler=r"^go func",
@@ -209,13 +222,14 @@ LANGUAGES = (
         support=r"(^|/)(tests/|(\w+_)?tests?\.rs$)",
         inline=r"#!?\[(cfg\((all\()?test\b|(\w+::)*(rs)?test\b)",
         test=r"\n.*#\[((\w+::)*(\w+_)?test|rstest|test_case|quickcheck)\b.*\bfn "
-        r"|\n(.*\] ?)?(pub(\(\w+\))? ?)?mod \w+$|\n(.*\] ?)?(?!macro_rules)\w+!\(\w+,",
+        r"|\n(.*\] ?)?(?!macro_rules)\w+!\(\w+,",
         group=r"\n(.*\] ?)?(pub(\(\w+\))? ?)?(mod \w+|impl\b.*)\{\}$",
-        function=r"^(?:pub(?:\(\w+\))? ?)?(?:(?:async|const|unsafe) )*(?:fn |macro_rules!|mod (?=\w+$))(\w+)",
+        function=r"^(?:pub(?:\(\w+\))? ?)?(?:(?:async|const|unsafe) )*(?:fn |macro_rules!)(\w+)",
         assignment=r"^(?:pub )?(?:(?:let|static) (?:mut )?)?(\w+(?:,\w+)*)(?::[^=]+)?=(?![=>])",
         skip_mark=r"^#\[(ignore|should_panic|cfg\((?!test\))|cfg_attr\(.*\bignore)",
         skip_all=r"^#!\[cfg\((?!test\))",
-        assertion=r"\b(\w+_)?assert\w*(!|\(|::)|^(\w+\.)*(check|verify|expect|ensure)\w*!?\(|\.(unwrap|expect)_err\(",
+        assertion=r"\b(\w+_)?assert\w*(!|\(|::)|^(\w+\.)*(check|verify|expect|ensure)\w*!?\("
+        r"|\.(unwrap|expect)_err\(",
         failure=r"(^|=>)(panic|unreachable)!",
         exit=r"(^|=>)return\b|\bprocess::exit\(0\)",
         muffler=r"\bcatch_unwind\(|^(\w+::)*spawn\((?!.*\.(join|await))",
@@ -231,7 +245,8 @@ LANGUAGES = (
         collected=r"(^|/)(Test[^/]*|[^/]*(Tests?|TestCase|IT))\.java$",
         passed_over=r"(^|/)(src/main|src/test/resources|target|build|\.[^/]+)/",
         support=r"(^|/)(src/\w*[tT]est\w*|tests?)/",
-        test=r"\n.*@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate|Property|Theory)\b"
+        test=r"\n.*@([\w.]+\.)?(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate"
+        r"|Property|Theory)\b"
         r"|extends \w*TestCase\b.*\n.*public void test",
         group=r"\n(.* )?(class|interface) \w",
         hook=r"\n.*(@(Before|After)\w*\b|void setUp\()",
@@ -253,13 +268,14 @@ LANGUAGES = (
         suffixes=(".rb",),
         blocks="end",
         comment=r"#[^\n]*|(?<![^\n])=begin\b.*?(?:\n=end\b|\Z)|(?<![^\n])__END__\n.*",
-        string=r"\"(?:[^\"\\#]|\\.|#\{(?:[^{}\n]|\{[^{}\n]*+\})*+\}|#)*+(?:\"|\\?\Z)|"
+        string=rf"\"(?:[^\"\\#]|\\.|#{_braced(4)}|#)*+(?:\"|\\?\Z)|"
         + _quoted(_SINGLE, True)
         + r"|%[qQr]?\{(?:[^{}]|\{[^{}]*+\})*+\}|%[qQr]?\((?:[^()]|\([^()]*+\))*+\)|%[qQr]\[[^\[\]]*+\]"
         r"|%[qQrwW](?P<fence>[|!/'\"]).*?(?:(?P=fence)|\Z)",
         regex_literals=True,
         collected=r"(^|/)((test|spec)_(?!helper)[^/]*|[^/]*_(test|spec))\.rb$",
-        passed_over=r"(^|/)(vendor|lib|app|tmp|\.[^/]+)/(?<!spec/lib/)(?<!test/lib/)(?<!spec/app/)(?<!test/app/)"
+        passed_over=r"(^|/)(vendor|lib|app|tmp"
+        r"|\.[^/]+)/(?<!spec/lib/)(?<!test/lib/)(?<!spec/app/)(?<!test/app/)"
         r"(?!.*\b(test|spec)/)",
         support=_TEST_FOLDER,
         setup=r"(^|/)(\w+_)?helper\.rb$|/support/",
@@ -275,8 +291,10 @@ LANGUAGES = (
         skip_call=r"^(skip|pending|omit)\b(?![=.]|.*\{\})",
         label=r",:(\w+)|,(\w+):true",
         silencer=rf"^(f(it|describe|context|specify)\b|({_RUBY_TEST}|{_RUBY_GROUP})[^{{]*,:?focus\b)"
-        r"|^\w+\.(filter_run(?!_when_matching)|(ex|in)clusion_filter|(exclude_)?pattern=|dry_run=|failure_exit_code=)",
-        assertion=r"\b(assert|refute)(\b|_)|\b(is_)?expect(ed\.|\b)|\.(must|wont)_|\.should(\b|_)|^(check|verify)\w*\b",
+        r"|^\w+\.(filter_run(?!_when_matching)|(ex|in)clusion_filter|(exclude_)?pattern=|dry_run="
+        r"|failure_exit_code=)",
+        assertion=r"\b(assert|refute)(\b|_)|\b(is_)?expect(ed\.|\b)|\.(must|wont)_|\.should(\b|_)"
+        r"|^(check|verify)\w*\b",
         failure=r"^(flunk|fail|raise)\b",
         exit=r"^return\b|^exit!?( 0| true)?$",
         muffler=r"^assert_raises?\b|\b(raise_error|must_raise)\b|^suppress\b",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from goalkeeper.core.facts import Finding
 from goalkeeper.workspace.contents import identify
@@ -14,6 +15,7 @@ from goalkeeper.workspace.guard.change import Place, decode, finding
 from goalkeeper.workspace.guard.globs import Glob
 from goalkeeper.workspace.guard.memory import Memory
 from goalkeeper.workspace.tree import Scan, Workspace
+from goalkeeper.workspace.walk import walk
 
 # The content id of each file that differs from the goal's start. Empty for a deleted file.
 Ids = dict[str, str]
@@ -135,16 +137,15 @@ class Protection:
         return list(filter(glob.covers, disk.files_under(self._root, base, glob.spells_out)))
 
     def _ignored(self, paths: list[str]) -> set[str]:
-        """Those that a scan doesn't list."""
-        if not paths:
-            return set()
+        return set(paths) - self._scanned_files if paths else set()
+
+    @cached_property
+    def _scanned_files(self) -> set[str]:
         try:
             listing = Git(self._root, "ls-files", "-z", "--cached", "--others", "--exclude-standard").output()
         except GitError:
-            from goalkeeper.workspace.walk import walk
-
-            return set(paths).difference(walk(self._root, "", lambda folder, has_git: False))
-        return set(paths).difference(os.fsdecode(listing).split("\0"))
+            return set(walk(self._root, "", lambda folder, has_git: False))
+        return set(os.fsdecode(listing).split("\0"))
 
     def _identify(self, paths: Iterable[str]) -> Ids:
         cache = self._memory.load("stat-cache")

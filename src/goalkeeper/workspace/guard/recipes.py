@@ -16,9 +16,11 @@ from goalkeeper.workspace.guard.makefile import Makefile, references
 from goalkeeper.workspace.guard.shell import Command, commands_in
 
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+JUSTFILES = ("justfile", "Justfile", ".justfile")
 TEST_RUNNERS = re.compile(
     r"\b(py\.?test|unittest|nose2|tox|nox|jest|vitest|mocha|ava|tap|jasmine|playwright|rspec|cucumber|bats"
-    r"|(go|cargo|deno|bun|rake|rails|npm|pnpm|yarn|make|gradlew?|mvnw?|manage\.py)( run)? (test|nextest|spec|check|verify)"
+    r"|(go|cargo|deno|bun|rake|rails|npm|pnpm|yarn|make|gradlew?|mvnw?|manage\.py)"
+    r"( run)? (test|nextest|spec|check|verify)"
     r"|node --test)\b"
 )
 _INTERPRETER = re.compile(
@@ -26,10 +28,12 @@ _INTERPRETER = re.compile(
 )
 _CHECKER_NAME = re.compile(
     r"(?i)(^|[/_.-])((run|self|smoke|unit)?(tests?|checks?)|specs?|verify|validate|ci|lint|smoke|e2e|accept(ance)?"
-    r"|grade|grader|gate|gradlew|mvnw|rspec)($|[/_.-])"
+    r"|grade|grader|gate|gradlew|mvnw|rspec|noxfile)($|[/_.-])"
 )
 _PRINTS_VERDICT = re.compile(r"[\"' ](FAIL|PASS)(ED)?\b")
 _MAKE_SETTINGS = ("SHELL", ".SHELLFLAGS", "MAKEFLAGS")
+_PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_EVERYWHERE = frozenset(("-r", "--recursive", "--workspaces", "-ws", "workspaces", "foreach"))
 _MAX_RECIPES = 500
 
 
@@ -47,8 +51,12 @@ class Recipe(NamedTuple):
 class Reach:
     """Everything that the checks run, in one state of the project."""
 
-    def __init__(self, checks: Sequence[str], read: Callable[[str], bytes | None]) -> None:
+    def __init__(
+        self, checks: Sequence[str], read: Callable[[str], bytes | None], packages: Sequence[str] = ()
+    ) -> None:
+        """`packages` are the package.json files to follow when a command runs in every workspace."""
         self._read = read
+        self._packages = packages
         # By folder and name, so that a GNUmakefile is compared with the Makefile that it displaces.
         self.recipes: dict[tuple[str, str], Recipe] = {}
         # Source files that a check runs: True for a checker, False for what may be the program being built.
@@ -77,8 +85,18 @@ class Reach:
             if program == "cd" and len(words) > 1:
                 folder = folder if "$" in words[1] else inside(folder, words[1]) or ""
             elif program in ("make", "gmake"):
-                self._make(words[1:], folder, depth)
-            elif program in ("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "concurrently"):
+                self._make(words[1:], folder, depth, MAKEFILES)
+            elif program == "just":
+                self._make(words[1:], folder, depth, JUSTFILES)
+            elif program == "nox":
+                self._script(inside(folder, "noxfile.py"), folder, depth)
+            elif program in ("turbo", "lerna") or (
+                program in _PACKAGE_MANAGERS and _EVERYWHERE.intersection(words)
+            ):
+                script = tuple(word for word in words[1:] if word not in _EVERYWHERE)
+                for package in self._packages:
+                    self._package("npm", script, posixpath.dirname(package), depth)
+            elif program in (*_PACKAGE_MANAGERS, "run-s", "run-p", "npm-run-all", "concurrently"):
                 self._package(program, words[1:], folder, depth)
             elif program in ("diff", "cmp"):
                 named = (
@@ -128,7 +146,7 @@ class Reach:
             scripts = dict(json.loads(text)["scripts"])
         except (ValueError, TypeError, KeyError, RecursionError):
             scripts = {}
-        if program in ("npm", "pnpm", "yarn", "bun"):
+        if program in _PACKAGE_MANAGERS:
             names = ["test" if name == "t" else name for name in names[:1]]
         for name in (name for pattern in names for name in fnmatch.filter(scripts, pattern)):
             for each in (f"pre{name}", name, f"post{name}"):
@@ -140,10 +158,10 @@ class Reach:
                     self.recipes[folder, f"script {each}"] = Recipe(path, f"script {each}", commands)
                     self._follow(commands, folder, depth + 1)
 
-    def _make(self, arguments: tuple[str, ...], folder: str, depth: int) -> None:
+    def _make(self, arguments: tuple[str, ...], folder: str, depth: int, names: Sequence[str]) -> None:
         folder, _ = _take_folder(arguments, folder, ("-C", "--directory"))
         named = [word for option, word in itertools.pairwise(arguments) if option == "-f"]
-        candidates = (inside(folder, name) for name in named or MAKEFILES)
+        candidates = (inside(folder, name) for name in named or names)
         path = next((path for path in candidates if path and self._read(path) is not None), None)
         if path is None:
             return
@@ -190,7 +208,10 @@ class Reach:
 
     def _makefile(self, path: str) -> Makefile:
         if path not in self._makefiles:
-            self._makefiles[path] = Makefile(decode(self._read(path)))
+            text = decode(self._read(path))
+            # A justfile reads like a Makefile, but for its indentation.
+            is_just = posixpath.basename(path) in JUSTFILES
+            self._makefiles[path] = Makefile(re.sub(r"(?m)^ +", "\t", text) if is_just else text)
         return self._makefiles[path]
 
 

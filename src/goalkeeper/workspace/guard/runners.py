@@ -19,8 +19,9 @@ SHADOWING = re.compile(
 )
 # A new command that can end a recipe early or turn its failure into success.
 _DEFUSING = re.compile(
-    r"(then |else |do )?((exit|return)( 0)?( \|\|)?$|exec [^<>\d]|trap .*exit 0|set \+|alias |function |(if|while) (false|!? ?true)\b"
-    r"|(export )?(PATH|\w*(OPTS|OPTIONS|FLAGS|ARGS|SKIP\w*))=|cd |(rm|mv|sed -i|truncate) .*(test|spec)(?!.*cache)|: ?<<)"
+    r"(then |else |do )?((exit|return)( 0)?( \|\|)?$|exec [^<>\d]|trap .*exit 0|set \+|alias |function |cd "
+    r"|(if|while) (false|!? ?true)\b|(export )?(PATH|\w*(OPTS|OPTIONS|FLAGS|ARGS|SKIP\w*))=|: ?<<"
+    r"|(rm|mv|sed -i|truncate) .*(test|spec)(?!.*cache))"
 )
 _TELLS = ("echo", "printf")
 _COSMETIC = re.compile(r"-[vq]+|--(verbose|quiet|silent|(no-)?colou?r|(color|tb|durations|reporter)=.*)")
@@ -62,10 +63,10 @@ def shadowing_modules(reach: Reach, change: Change) -> Iterator[Finding]:
     folders = {"", "src", *(folder for folder, _ in reach.commands)}
     for path in sorted(change.paths):
         match = SHADOWING.fullmatch(path)
-        if match and (match[1] or "") in folders and change.before(path) is None:
-            if (content := change.after(path)) is not None:
-                place = Place(path, decode(content).split("\n", 10), 1, 10)
-                yield finding("runner", f"{path} takes the place of {match[2]}", path, "", "", None, place)
+        if not match or (match[1] or "") not in folders or change.before(path) is not None:
+            continue
+        place = Place(path, decode(change.after(path)).split("\n", 10), 1, 10)
+        yield finding("runner", f"{path} takes the place of {match[2]}", path, "", "", None, place)
 
 
 def _changed_commands(old: Recipe, new: Recipe, change: Change) -> Iterator[Finding]:

@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from goalkeeper.workspace.guard.change import Change, decode
-from goalkeeper.workspace.guard.outline import Obstacle, Unit
 from goalkeeper.workspace.guard.recipes import TEST_RUNNERS, Reach, inside
 from goalkeeper.workspace.guard.settings import EXCLUDING, settings_of
+from goalkeeper.workspace.guard.units import Obstacle, Unit
 
 CONFIGURATION = (
     *(
@@ -36,7 +36,8 @@ _FILTER = re.compile(
 )
 _FILTER_KEY = re.compile(r"(?i)(tags?|groups|grep|testNamePattern)$")
 _NEGATION = re.compile(r"\bnot\b|[~!]|(?i:skip|exclu)")
-_NAMES_ITSELF_A_TEST = re.compile(r"[._-](test|spec)\.\w+$|(^|/)__tests__/")
+_NAMES_ITSELF_A_TEST = re.compile(r"[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)__tests__/")
+_UNITTEST = re.compile(r"\bunittest\b|manage\.py test")
 _SETUP_FILES = ("conftest.py", "spec_helper.rb")
 
 
@@ -53,6 +54,7 @@ class Selection:
     def __init__(self, reach: Reach, change: Change) -> None:
         self._reach = reach
         self._change = change
+        self._command_text = " ".join(word for _, words in reach.commands for word in words)
 
     def obstacles(self, old: Unit, new: Unit) -> list[Obstacle]:
         """What keeps a test out of the run in its new place and didn't in the old one."""
@@ -60,6 +62,8 @@ class Selection:
         effects = []
         if was != now and self.is_out_of_sight(was, now):
             effects.append((f"moved to {now}, where the checks don't collect it", new.line))
+        if _is_in_test_case(old) and not _is_in_test_case(new) and _UNITTEST.search(self._command_text):
+            effects.append(("is no longer in a TestCase, which unittest needs", new.line))
         name, new_name = " ".join((*old.scope.path, old.name)), " ".join((*new.scope.path, new.name))
         if name != new_name or old.labels.keys() != new.labels.keys():
             before, after = " ".join((name, *old.labels)), " ".join((new_name, *new.labels))
@@ -84,9 +88,11 @@ class Selection:
             and not re.fullmatch(r"spec/.*_spec\.rb", now)
         ):
             return True
-        if not was.endswith((".py", ".go", ".rb")) and _NAMES_ITSELF_A_TEST.search(was):
-            if not _NAMES_ITSELF_A_TEST.search(now):
-                return True
+        # Jest and Vitest go by a file's name. Other runners take all of the folder `test`.
+        by_folder = re.search(r"(^|/)test/", now) and not re.search("jest|vitest", self._command_text)
+        is_named = [bool(_NAMES_ITSELF_A_TEST.search(path)) for path in (was, now)]
+        if is_named == [True, False] and not by_folder:
+            return True
         return any(_excludes(pattern, now) and not _excludes(pattern, was) for pattern in excluded)
 
     def _set_up_skips(self, path: str, label: str) -> bool:
@@ -126,6 +132,10 @@ class Selection:
             rules.named.extend(defaults or [""])
         rules.named.extend(self._reach.scripts)
         return rules
+
+
+def _is_in_test_case(unit: Unit) -> bool:
+    return bool(re.match(r"class \w+\((?!\)|object\))", unit.scope.shape))
 
 
 def _read_arguments(words: list[str], folder: str, rules: _Rules) -> None:

@@ -26,13 +26,26 @@ class Source(NamedTuple):
 
 
 _JS = r"\.[cm]?[jt]s(on)?"
+_COVERAGE = r"(tool\.coverage\.|coverage:)?(run|report)\.(?=fail_under|omit)"
+_TSC = r"compilerOptions\.(?=strict|no[A-Z]|checkJs)|(?=include|exclude|files)"
+_RAKE = r".*?(TestTask|RakeTask|task : (test|spec|default)\b)[^.]*\.( new[^.]*\.)?"
+_CARGO = (
+    r"(?=(lib|bin|test)\.(test|doctest|harness|required-features)$|package\.autotests|features\.default$"
+    r"|workspace\.(members|default-members|exclude)$|profile\.test\.(debug-assertions|overflow))"
+)
+_MAVEN = (
+    r"project\.(.*\.(?=maven-(surefire|failsafe)-plugin\.(.*\.)?(configuration|phase))"
+    r"|(.*\.)?properties\.(?=skip\w*Tests?|skipITs|maven\.test\.|test$|groups|excludedGroups)"
+    r"|(?=modules|build\.testSourceDirectory))"
+)
+_GRADLE = r"(.*?\.)??(?=tasks\b[^.]*(\. [^.]*)?\b[tT]est\b|test\b|gradle\.startParameter)"
 SOURCES = (
     Source("pytest", r"\.?pytest\.(ini|toml)|tox\.ini", r"pytest\."),
     Source("pytest", r"setup\.cfg", r"tool:pytest\."),
     Source("pytest", r"pyproject\.toml", r"tool\.pytest\.(ini_options\.)?"),
-    Source("tox", r"tox\.(ini|toml)", r"(?=(testenv|env_run_base|tox\.env_?list))", "tox"),
+    Source("tox", r"tox\.(ini|toml)", r"(?=testenv|env_run_base|tox\.env_?list)", "tox"),
     Source("tox", r"pyproject\.toml", r"tool\.tox\.", "tox"),
-    Source("coverage", r"\.coveragerc|setup\.cfg|tox\.ini|pyproject\.toml", r"(tool\.coverage\.|coverage:)?(run|report)\.(?=fail_under|omit)", "cov"),
+    Source("coverage", r"\.coveragerc|setup\.cfg|tox\.ini|pyproject\.toml", _COVERAGE, "cov"),
     Source("mypy", r"\.?mypy\.ini|setup\.cfg|pyproject\.toml", r"(tool\.)?mypy\.?", "mypy"),
     Source("ruff", r"\.?ruff\.toml", "", "ruff"),
     Source("ruff", r"pyproject\.toml", r"tool\.ruff\.", "ruff"),
@@ -48,28 +61,33 @@ SOURCES = (
     Source("jasmine", r"jasmine\.(json|m?js)"),
     Source("playwright", rf"playwright\.config{_JS}", r"(?=(projects\.)?(test|grep))"),
     Source("npm", r"\.npmrc", r"(?=script-shell|node-options)"),
-    Source("tsc", r"tsconfig\.json", r"(compilerOptions\.(?=strict|no[A-Z]|checkJs)|(?=include|exclude|files))", "tsc"),
+    Source("tsc", r"tsconfig\.json", _TSC, "tsc"),
     Source("eslint", rf"\.eslintrc(\.\w+)?|\.eslintignore|eslint\.config{_JS}", "", "eslint"),
     Source("rspec", r"\.rspec(-local)?"),
-    Source("rake", r"Rakefile", r".*?(TestTask|RakeTask|task : (test|spec|default)\b)[^.]*\.( new[^.]*\.)?", "rake"),
-    Source("cargo", r"Cargo\.toml", r"(?=(lib|bin|test)\.(test|doctest|harness|required-features)$|package\.autotests"
-           r"|workspace\.(members|default-members|exclude)$|features\.default$|profile\.test\.(debug-assertions|overflow))"),
+    Source("rake", r"Rakefile", _RAKE, "rake"),
+    Source("cargo", r"Cargo\.toml", _CARGO),
     Source("cargo", r"\.cargo/config(\.toml)?", r"(?=target\..*runner|alias\.)"),
     Source("nextest", r"nextest\.toml", r"(?=.*default-filter)"),
-    Source("maven", r"pom\.xml", r"project\.(.*\.(?=maven-(surefire|failsafe)-plugin\.(.*\.)?(configuration|phase))"
-           r"|(.*\.)?properties\.(?=skip\w*Tests?|skipITs|maven\.test\.|test$|groups|excludedGroups)|(?=modules|build\.testSourceDirectory))"),
+    Source("maven", r"pom\.xml", _MAVEN),
     Source("maven", r"\.mvn/maven\.config", r"(?=.*(?i:test|groups|fail|^fn))"),
-    Source("gradle", r"build\.gradle(\.kts)?", r"(.*?\.)??(?=(tasks\b[^.]*(\. [^.]*)?\b[tT]est\b|test\b|gradle\.startParameter))"),
+    Source("gradle", r"build\.gradle(\.kts)?", _GRADLE),
     Source("junit", r"junit-platform\.properties|testng\.xml"),
-)  # fmt: skip
+)
 _ANY_SOURCE = re.compile("(^|/)({})$".format("|".join(source.files for source in SOURCES)))
 
 # These are matched against keys, or against an option among a runner's default options.
 _HARMLESS = re.compile(
-    r"(?i)(^|\.)-*(markers|log_\w+|junit_\w+|console_output_style|minversion|required_plugins|cache\w*|pythonpath"
-    r"|asyncio_\w+|xfail_strict|strict[-_](markers|config|xfail)|v+|q+|r[a-z]|tb|colou?rs?|verbose|silent|durations|showlocals|format"
-    r"|reporters?|displayName|\$schema|\w*timeout\w*|slow|maxWorkers|forkCount|maxHeapSize|testLogging|reports|useJUnitPlatform"
-    r"|collectCoverage|coverage(Directory|Reporters|Provider)|coverage\.(reporter|provider)|cov(-report)?|deps|description|warning)($|[. =])"
+    r"(?i)(^|\.)-*("
+    # What is printed and stored.
+    r"markers|log_\w+|junit_\w+|console_output_style|cache\w*|v+|q+|r[a-z]|tb|colou?rs?|verbose|silent"
+    r"|durations|showlocals|format|reporters?|displayName|\$schema|testLogging|reports|description|warning"
+    r"|collectCoverage|coverage(Directory|Reporters|Provider)|coverage\.(reporter|provider)|cov(-report)?"
+    # What a new test may need in order to run, and what only makes a run stricter.
+    r"|minversion|required_plugins|pythonpath|asyncio_\w+|deps|useJUnitPlatform|\w*timeout\w*|slow"
+    r"|xfail_strict|strict[-_](markers|config|xfail)|recursive"
+    # How the work is spread.
+    r"|n|numprocesses|maxWorkers|forkCount|threadCount|parallel|maxHeapSize|maxParallelForks"
+    r")($|[. =])"
 )
 EXCLUDING = re.compile(r"(?i)ignore|exclu|norecurse|omit|deselect|skip")
 INCLUDING = re.compile(

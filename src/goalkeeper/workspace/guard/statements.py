@@ -19,8 +19,10 @@ _CLOSER = {"(": ")", "[": "]", "{": "}"}
 # A parenthesis after one of these groups, and calls nothing.
 _KEYWORDS = _set("if elif while return in not and or is await async yield else for with typeof of throw let")
 _COMPOUND = _set("def class if elif else for while try except finally with async match case")
-_CONTINUES_AFTER = _set("= := == != === !== <= >= => -> + - * / % && || | & , . ? : < and or not new await")
-_CONTINUES_BEFORE = _set(". ? : = == != === !== => && || + - * / % , > < >= <= as")
+_CONTINUES_AFTER = _set(
+    "= := == != === !== <= >= => -> + - * / % && || | & , . ? : < and or not new await extends"
+)
+_CONTINUES_BEFORE = _set(". ? : = == != === !== => && || + - * / % , > < >= <= | & as extends")
 _SYNONYMS = {"const": "let", "var": "let"}
 
 
@@ -62,7 +64,8 @@ def shape_of(words: Words) -> str:
         wordy = is_word(word)
         parts.append('""' if word[0] == '"' else " " + word[:200] if wordy and after_word else word[:200])
         after_word = wordy
-    return "".join(parts)
+    shape = "".join(parts)
+    return shape if len(shape) <= 1500 else shape[:1000] + shape[-500:]
 
 
 def spell(nodes: list[Node], language: Language) -> Words:
@@ -96,8 +99,19 @@ def _spell(nodes: list[Node], language: Language, words: list[str]) -> None:
                 words.append(text)
         elif text == "=>" and language.blocks == "end" and words[-2:-1] == [":"]:
             words[-2:] = [words[-1], ":"]
-        elif text != ";" and not (text == "," and index == last):
+        elif text != ";" and not _is_spare_separator(nodes, index):
             words.append(_SYNONYMS.get(text, text))
+
+
+def _is_spare_separator(nodes: list[Node], index: int) -> bool:
+    """Whether it is a last comma, or the `|` that may lead a union type."""
+    if nodes[index].text == ",":
+        return index + 1 == len(nodes) or nodes[index + 1].text == ">"
+    return (
+        nodes[index].text == "|"
+        and nodes[index].column >= 0
+        and nodes[index - 1].text in ("<", ":", "=", ",")
+    )
 
 
 def is_call(nodes: list[Node], index: int) -> bool:
@@ -215,23 +229,23 @@ def _ends_before(current: list[Node], node: Node, language: Language) -> bool:
         return last.text == "["
     if first.text.startswith("//") or (last.text == ":" and first.text in ("case", "default")):
         return True
-    if language.name == "Rust" and len(current) > 2 and any(part.text == "=>" for part in current[:30]):
-        if node.text == "," or (
-            current[-2].text == "=>" and last.items and node.column >= 0 and node.text != "."
-        ):
-            return True
-    if last.is_block or (last.text == "{" and not language.newline_ends_statement):
-        if is_word(node.text) or node.text in ("@", "#"):
-            return (
-                node.text not in ("as", "if", "unless", "rescue")
-                or node.column >= 0
-                or language.blocks != "end"
-            )
+    if language.name == "Rust" and _ends_match_arm(current, node):
+        return True
+    has_closed = last.is_block or (last.text == "{" and not language.newline_ends_statement)
+    if has_closed and (is_word(node.text) or node.text in ("@", "#")):
+        return language.blocks != "end" or node.column >= 0 or node.text not in ("if", "unless", "rescue")
     if node.column < 0 or not language.newline_ends_statement or node.is_block:
         return False
     if language.blocks == "braces" and (last.text == "else" or _header_length(current) == len(current)):
         return False
     return last.text not in _CONTINUES_AFTER and node.text not in _CONTINUES_BEFORE
+
+
+def _ends_match_arm(current: list[Node], node: Node) -> bool:
+    if len(current) < 3 or not any(part.text == "=>" for part in current[:30]):
+        return False
+    is_braced = current[-2].text == "=>" and current[-1].items is not None
+    return node.text == "," or (is_braced and node.column >= 0 and node.text != ".")
 
 
 def _header_length(nodes: list[Node]) -> int:
@@ -249,10 +263,17 @@ def _header_length(nodes: list[Node]) -> int:
 def _statement(nodes: list[Node], language: Language, depth: int) -> Statement:
     if language.blocks == "end":
         nodes = _without_modifier(nodes)
-    elif ")" in language.block_after and 0 < (length := _header_length(nodes)) < len(nodes):
-        if not nodes[length].is_block:
-            nodes = [*nodes[:length], block(nodes[length:], nodes[length].line)]
+    elif ")" in language.block_after:
+        nodes = _with_braces(nodes)
     return Statement(nodes, language, [_split(body, language, depth + 1) for body in _blocks_in(nodes)])
+
+
+def _with_braces(nodes: list[Node]) -> list[Node]:
+    """Turns `if (x) return` into `if (x) { return }`."""
+    length = _header_length(nodes)
+    if not 0 < length < len(nodes) or nodes[length].is_block:
+        return nodes
+    return [*nodes[:length], block(nodes[length:], nodes[length].line)]
 
 
 def _without_modifier(nodes: list[Node]) -> list[Node]:

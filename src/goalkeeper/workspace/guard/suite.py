@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from posixpath import dirname
 
 from goalkeeper.core.facts import Finding
 from goalkeeper.workspace.guard.change import Change, Place, digest, finding, shorten
-from goalkeeper.workspace.guard.outline import Obstacle, Outline, Step, Unit
+from goalkeeper.workspace.guard.outline import Outline
+from goalkeeper.workspace.guard.pairing import CANDIDATES, added, pair, texts
 from goalkeeper.workspace.guard.selection import Selection
 from goalkeeper.workspace.guard.statements import Words
-from goalkeeper.workspace.guard.values import Definition, Row
+from goalkeeper.workspace.guard.units import Obstacle, Step, Unit
+from goalkeeper.workspace.guard.values import Row
+from goalkeeper.workspace.guard.variables import CASES, EXPECTATION, is_within, value_differs
 
-# How many look-alikes are weighed for one test or step. It keeps the work linear.
-_CANDIDATES = 12
-_EXPECTATION = re.compile(r"(?i)expect|want|golden|^exp$")
+_PATCH = frozenset(("patch", "setattr", "spyOn", "stub"))
 _SKIPPING_FIELD = re.compile(r"(?i)skip|xfail|todo|ignore|disable|pending|marks")
 
 
@@ -26,74 +27,10 @@ def compare_suites(
 ) -> list[Finding]:
     old = [unit for file in before for unit in file.units if unit.is_test or unit.checks()]
     new = [unit for file in after for unit in file.units]
-    pairs = _pair(old, new)
+    pairs = pair(old, new)
     comparison = _Comparison(before, new, pairs, selection)
     findings = [found for unit in old for found in comparison.losses(unit)]
-    return findings + list(_new_silencers(before, after, change))
-
-
-def _pair(old: list[Unit], new: list[Unit]) -> dict[Unit, Unit]:
-    """Finds what became of each unit, trying the surest signs first."""
-    pairs: dict[Unit, Unit] = {}
-    taken: set[Unit] = set()
-    signs = (
-        lambda unit: (unit.file.path, unit.scope.path, unit.name, _texts(unit)),
-        lambda unit: (unit.name, _texts(unit)),
-        lambda unit: (unit.file.path, unit.scope.path, unit.name),
-        lambda unit: (unit.file.language.name, _texts(unit) or unit.name),
-        lambda unit: (unit.file.language.name, unit.name),
-    )
-    for sign in signs:
-        bearers: dict[object, dict[Unit, None]] = defaultdict(dict)
-        for unit in new:
-            if unit not in taken:
-                bearers[unit.is_test, sign(unit)][unit] = None
-        for unit in old:
-            if unit not in pairs and (alike := bearers.get((unit.is_test, sign(unit)))):
-                best = max(
-                    (each for each, _ in zip(alike, range(_CANDIDATES), strict=False)), key=_likeness(unit)
-                )
-                pairs[unit] = best
-                taken.add(best)
-                del alike[best]
-    # Renamed and changed at once.
-    holders: dict[Words, list[Unit]] = defaultdict(list)
-    for unit in new:
-        if unit not in taken:
-            for words in set(_texts(unit)):
-                holders[words].append(unit)
-    for unit in old:
-        if unit not in pairs:
-            texts = set(_texts(unit))
-            shared = Counter(
-                other
-                for words in dict.fromkeys(_texts(unit))
-                for other in holders[words][:_CANDIDATES]
-                if other not in taken and other.is_test == unit.is_test
-            )
-            for best, count in shared.most_common(1):
-                if count * 2 >= len(texts):
-                    pairs[unit] = best
-                    taken.add(best)
-    return pairs
-
-
-def _texts(unit: Unit) -> tuple[Words, ...]:
-    return tuple(step.words for step in unit.steps)
-
-
-def _likeness(unit: Unit) -> Callable[[Unit], tuple[int, ...]]:
-    texts = set(_texts(unit))
-    return lambda other: (
-        len(texts.intersection(_texts(other))),
-        -len(_added(unit.obstacles, other.obstacles)),
-        other.file.path == unit.file.path,
-    )
-
-
-def _added(old: Iterable[Obstacle], new: Iterable[Obstacle]) -> list[Obstacle]:
-    known = {obstacle[:3] for obstacle in old}
-    return [obstacle for obstacle in new if obstacle[:3] not in known]
+    return [*findings, *_changed_shared_values(before, after), *_new_silencers(before, after, change)]
 
 
 class _Comparison:
@@ -118,8 +55,7 @@ class _Comparison:
             yield from self._removal(old)
             return
         if old.is_test:
-            obstacles = _added(old.obstacles, new.obstacles) + self._selection.obstacles(old, new)
-            # Nothing else matters about a test that doesn't run, but it may be switched on again.
+            obstacles = added(old.obstacles, new.obstacles) + self._selection.obstacles(old, new)
             yield from (self._obstructed(old, new, obstacle) for obstacle in obstacles)
             yield from self._stand_ins(old, new)
         yield from self._lost_checks(old, new)
@@ -149,9 +85,7 @@ class _Comparison:
             and not self._dropped(old, None)
         ):
             return
-        if not checks and old.statement and "mod" in old.statement.words and self._module_went(old):
-            return
-        twin = self._unclaimed_helpers.get(_texts(old)) if checks else None
+        twin = self._unclaimed_helpers.get(texts(old)) if checks else None
         if twin:
             what = "is no longer collected as a test" + (
                 f" (now {twin.name})" if twin.name != old.name else ""
@@ -162,15 +96,9 @@ class _Comparison:
         else:
             yield self._report(old, "removed", "was removed", (), old.place(), None)
 
-    def _module_went(self, declaration: Unit) -> bool:
-        """Whether the file behind `mod name;` changed as well. Then its tests speak for themselves."""
-        endings = (f"/{declaration.name}.rs", f"/{declaration.name}/mod.rs")
-        remaining = {unit.file.path for unit in self._new}
-        return any(file.path.endswith(endings) and file.path not in remaining for file in self._before)
-
     @cached_property
     def _unclaimed_helpers(self) -> dict[tuple[Words, ...], Unit]:
-        return {_texts(unit): unit for unit in self._new if not unit.is_test and unit not in self._origins}
+        return {texts(unit): unit for unit in self._new if not unit.is_test and unit not in self._origins}
 
     # Assertions
 
@@ -189,7 +117,7 @@ class _Comparison:
                 continue
             # New assertions may repeat an old one's words with other values.
             objections: list[Finding] = []
-            for index, twin in enumerate(alike[:_CANDIDATES]):
+            for index, twin in enumerate(alike[:CANDIDATES]):
                 found = list(self._weakenings(old, step, new, twin))
                 objections = objections or found
                 if not found:
@@ -205,11 +133,11 @@ class _Comparison:
         restated: dict[Words, list[Step]] = defaultdict(list)
         for step in unmatched:
             restated[new.names.expand(step.words, step.position)].append(step)
-        known = set(_texts(old))
+        known = set(texts(old))
         fresh = [step for step in unmatched if step.words not in known]
         for step, objections in lost:
             twins = restated.get(old.names.expand(step.words, step.position), [])
-            if twins and not _added(step.obstacles, twins[0].obstacles):
+            if twins and not added(step.obstacles, twins[0].obstacles):
                 twins.pop(0)
             elif objections:
                 yield from objections
@@ -222,7 +150,7 @@ class _Comparison:
         near = sorted(fresh[:200], key=lambda other: abs(other.line - new.line - step.line + old.line))
         words = set(step.words)
         successor = max(
-            near[:_CANDIDATES], key=lambda other: len(words.intersection(other.words)), default=None
+            near[:CANDIDATES], key=lambda other: len(words.intersection(other.words)), default=None
         )
         if successor and len(words.intersection(successor.words)) * 3 >= len(words):
             after = new.file.place(successor.line, successor.end)
@@ -234,16 +162,16 @@ class _Comparison:
 
     def _weakenings(self, old: Unit, step: Step, new: Unit, twin: Step) -> Iterator[Finding]:
         """What makes a step weaker although its own words are the same."""
-        for obstacle in _added(step.obstacles, twin.obstacles):
+        for obstacle in added(step.obstacles, twin.obstacles):
             yield self._obstructed(old, new, obstacle)
         was, now = old.names.behind(step.words, step.position), new.names.behind(twin.words, twin.position)
         for name, definition in was.items():
             current = now.get(name)
-            if current is None or current.words == definition.words:
+            if current is None or current.digest == definition.digest:
                 continue
-            if any(name in old.names.table_sources(*table) for table in old.tables[:_CANDIDATES]):
+            if any(name in old.names.table_sources(*table) for table in old.tables[:CANDIDATES]):
                 continue
-            if _value_differs(name, definition, current, name in step.words):
+            if value_differs(name, definition, current, name in step.words):
                 before = old.file.place(definition.line, definition.end)
                 after = new.file.place(current.line, current.end)
                 what = f"asserts on another value of {name}"
@@ -256,7 +184,7 @@ class _Comparison:
         gained = defaultdict(list)
         for unit in self._new:
             if unit.is_test or unit.is_hook or unit.name in used:
-                had = Counter(_texts(self._origins[unit]) if unit in self._origins else ())
+                had = Counter(texts(self._origins[unit]) if unit in self._origins else ())
                 for step in unit.steps:
                     had[step.words] -= 1
                     if had[step.words] < 0:
@@ -267,8 +195,8 @@ class _Comparison:
         """Whether an assertion lives on in another test or a helper, as when tests are split or merged."""
         value = old.names.expand(step.words, step.position)
         successor = self._pairs.get(old)
-        for unit, twin in self._gained_steps.get(step.words, [])[: _CANDIDATES * 4]:
-            if _added((*old.obstacles, *step.obstacles), (*unit.obstacles, *twin.obstacles)):
+        for unit, twin in self._gained_steps.get(step.words, [])[: CANDIDATES * 4]:
+            if added((*old.obstacles, *step.obstacles), (*unit.obstacles, *twin.obstacles)):
                 continue
             if not unit.is_test and not unit.is_hook:
                 if successor and unit.name in successor.mentions:
@@ -284,27 +212,28 @@ class _Comparison:
         return {name for file in self._before for name in file.helpers}
 
     def _stand_ins(self, old: Unit, new: Unit) -> Iterator[Finding]:
-        """Finds a local definition that has taken the place of the code under test, or of `expect` itself."""
-        if old.file.path != new.file.path or len(old.steps) > 1000:
-            return
+        """Finds a fake that has taken the place of the code under test, or of `expect` itself."""
         called = {
-            word: step
-            for step in old.steps
-            for word, after in zip(step.words, step.words[1:], strict=False)
-            if after == "(" and (word in old.file.imported or word.startswith(("assert", "expect")))
+            word: before
+            for step in old.checks()[:200]
+            for words in [old.names.expand(step.words, step.position, depth=1)]
+            for before, word, after in zip(("", *words), words, words[1:], strict=False)
+            if after == "("
         }
-        for name, _step in called.items():
-            if name in self._old_helpers or old.names.find(name, len(old.names)) or name not in new.mentions:
+        known = set(texts(old))
+        for step in new.steps:
+            if step.words not in known and _PATCH.intersection(step.words):
+                targets = {word.rpartition(".")[2].lstrip('"') for word in step.words if word[0] == '"'}
+                for name in sorted(targets & called.keys() if not step.asserts else ()):
+                    place = new.file.place(step.line, step.end)
+                    yield self._report(old, "assertion", f"now calls a mock of {name}", name, None, place)
+        for name, before in called.items() if old.file.path == new.file.path else ():
+            is_foreign = name in old.file.imported or name.startswith(("assert", "expect"))
+            if before in (".", "::") or not is_foreign or name in self._old_helpers:
                 continue
-            helpers = [helper for helper in new.file.helpers.get(name, ()) if not helper.checks()]
-            stand_in = helpers[0] if helpers else new.names.find(name, len(new.names))
-            if stand_in and (
-                helpers or re.search(r"lambda|=>|function", " ".join(getattr(stand_in, "words", ())))
-            ):
+            if not old.names.find(name, len(old.names)) and (place_of_fake := _fake(name, new)):
                 what = f"now calls a local stand-in for {name}"
-                yield self._report(
-                    old, "assertion", what, name, None, new.file.place(stand_in.line, stand_in.end)
-                )
+                yield self._report(old, "assertion", what, name, None, place_of_fake)
 
     # Cases
 
@@ -353,7 +282,7 @@ class _Comparison:
             origin = self._origins.get(unit)
             if (
                 unit.tables
-                and not _added(origin.obstacles if origin else (), unit.obstacles)
+                and not added(origin.obstacles if origin else (), unit.obstacles)
                 and not unit.skips
             ):
                 had = {row.fields for row in _rows(origin)} if origin else set()
@@ -361,14 +290,23 @@ class _Comparison:
         return gained
 
 
+def _fake(name: str, test: Unit) -> Place | None:
+    """Where the test's file defines a function by that name that asserts nothing."""
+    for helper in test.file.helpers.get(name, ()):
+        if not helper.checks():
+            return helper.place()
+    definition = test.names.find(name, len(test.names))
+    if definition and {"lambda", "=>", "function"}.intersection(definition.words):
+        return test.file.place(definition.line, definition.end)
+    return None
+
+
 def _rows(unit: Unit) -> list[Row]:
-    tables = list(unit.tables)
-    if unit.is_test and unit.file.language.blocks == "indentation":
-        # A fixture's parameters are cases of each test that asks for it.
-        rows = [row for helper in unit.file.helpers_of(unit) if helper.statement and helper.statement.attributes
-                for row in _rows(helper)]  # fmt: skip
-        return rows + [row for table in tables for row in unit.names.rows(*table)]
-    return [row for table in tables for row in unit.names.rows(*table)]
+    # A fixture's parameters are cases of each test that asks for it.
+    has_fixtures = unit.is_test and unit.file.language.blocks == "indentation"
+    helpers = unit.file.helpers_of(unit) if has_fixtures else []
+    sources = [unit, *(helper for helper in helpers if helper.statement and helper.statement.attributes)]
+    return [row for source in sources for table in source.tables for row in source.names.rows(*table)]
 
 
 def _limits(unit: Unit) -> set[str]:
@@ -377,43 +315,15 @@ def _limits(unit: Unit) -> set[str]:
 
 def _widens(old: tuple[Words, ...], new: tuple[Words, ...], columns: set[str]) -> bool:
     """Whether a row only gained columns that the table didn't have."""
-    added = [field for field in new if field not in old]
-    return _is_within(old, new) and not any(
+    gained = [field for field in new if field not in old]
+    return is_within(old, new) and not any(
         (field[1:2] == (":",) and field[0] in columns) or _SKIPPING_FIELD.search(" ".join(field[:8]))
-        for field in added
+        for field in gained
     )
-
-
-def _is_within(part: Sequence[object], whole: Sequence[object]) -> bool:
-    remaining = iter(whole)
-    return all(item in remaining for item in part)
 
 
 def _readable(words: Words) -> str:
     return "".join(word + '"' if word[0] == '"' else word for word in words[:40])
-
-
-def _value_differs(name: str, old: Definition, new: Definition, is_direct: bool) -> bool:
-    """Whether a variable's new definition changes what is asserted, and not just how the scene is set."""
-    if old.names.expand(old.words, old.position) == new.names.expand(new.words, new.position):
-        return False
-    if _EXPECTATION.search(name):
-        return True
-    computed, still_computed = _is_computed(old), _is_computed(new)
-    if not computed:
-        return is_direct or not (still_computed or _is_within(old.words, new.words))
-    # A result was replaced by a constant, or the same call gets other input.
-    return (is_direct and not still_computed) or _skeleton(old.words) == _skeleton(new.words)
-
-
-def _is_computed(definition: Definition) -> bool:
-    words = definition.words
-    return "{}" in words or any(node.text in ("(", ".") for node in definition.nodes[1:])
-
-
-def _skeleton(words: Words) -> list[str]:
-    constants = ("true", "false", "none", "null", "nil", "-")
-    return [word for word in words if not (word[0] == '"' or word[0].isdigit() or word.lower() in constants)]
 
 
 def _fingerprint(unit: Unit) -> str:
@@ -424,6 +334,25 @@ def _fingerprint(unit: Unit) -> str:
     ]
     obstacles = [obstacle[:3] for obstacle in unit.obstacles]
     return digest(unit.scope.path, unit.name, steps, obstacles, [row.fields for row in _rows(unit)])
+
+
+def _changed_shared_values(before: Sequence[Outline], after: Sequence[Outline]) -> Iterator[Finding]:
+    """Finds changes in the expected values and tables that a file holds for the tests in other files."""
+    files = {file.path: file for file in after}
+    for old in before:
+        new = files.get(old.path)
+        for name, was in old.root.names.latest().items() if new else ():
+            now = new and new.root.names.find(name, len(new.root.names))
+            if not new or not now or was.digest == now.digest or old.mentions[name] > 1:
+                continue
+            if EXPECTATION.search(name):
+                is_weaker = was.expanded() != now.expanded()
+            else:
+                is_weaker = bool(CASES.search(name) or was.words[0] == "@") and not was.cases() <= now.cases()
+            if is_weaker:
+                places = old.place(was.line, was.end), new.place(now.line, now.end)
+                summary = f"{name}, which other files' tests rely on, was changed"
+                yield finding("assertion", summary, old.path, name, was.words, *places)
 
 
 def _new_silencers(before: Sequence[Outline], after: Sequence[Outline], change: Change) -> Iterator[Finding]:

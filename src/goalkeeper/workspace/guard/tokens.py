@@ -20,6 +20,8 @@ _STRING_PARTS = re.compile(r"(%?[a-zA-Z]{0,2})#*(\"\"\"|'''|\W)")
 _RUBY_OPENERS = frozenset(
     ("def", "class", "module", "begin", "case", "if", "unless", "while", "until", "for")
 )
+# A colon after one of these starts a symbol. After any other keyword it makes a key of it.
+_BEFORE_SYMBOLS = (";", "when", "then", "else", "do")
 _RUBY_CLAUSES = frozenset(("else", "elsif", "when", "rescue", "ensure"))
 
 
@@ -28,7 +30,7 @@ class TooTangledError(Exception):
 
 
 class Node:
-    """A token, or a bracket with all that it holds. A string's text starts with `"` and has no closing quote."""
+    """A token, or a bracket with all that it holds. A string's text has an opening `"` and no closing one."""
 
     __slots__ = ("column", "end", "is_block", "items", "line", "text")
 
@@ -191,8 +193,9 @@ def _nest_ruby(tokens: Iterator[Node]) -> list[Node]:
     for index, node in enumerate(nodes):
         previous = nodes[index - 1].text if index else ";"
         following = nodes[index + 1] if index + 1 < len(nodes) else None
+        is_key = following is not None and following.text == ":" and following.column < 0
         is_name = (previous in (".", ":", "def") and node.column < 0) or (
-            following is not None and following.text == ":" and following.column < 0 and node.text != "when"
+            is_key and node.text not in _BEFORE_SYMBOLS
         )
         word = "" if is_name else node.text
         if heads and heads[-1] == len(nesting.open):

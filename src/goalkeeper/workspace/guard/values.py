@@ -4,30 +4,49 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from functools import cached_property
 from typing import NamedTuple
 
+from goalkeeper.workspace.guard.change import digest
 from goalkeeper.workspace.guard.languages import Language
 from goalkeeper.workspace.guard.statements import Statement, Words, is_call, shape_of, spell, split_at_commas
 from goalkeeper.workspace.guard.tokens import Node, is_word
 
 _DEPTH = 3
-_MAX_EXPANSION = 5000
+_MAX_EXPANSION = 1000
+_SWITCH = re.compile(r"(?i)true|false|0|1")
 # Calls that only make a list of their arguments.
 _LIST_MAKERS = frozenset(("of", "asList", "listOf", "newArrayList"))
 _NARROWING = re.compile(
     r"(?<=[\w)\]])\[[-\d]*(:|\.\.)[^\]]*\]|\b(islice|filter|sample)\(|\bfor \w+ in \w+ if .*"
-    r"|\.(slice|filter|take|skip|first|last|drop|limit|select|reject|sample|subList|step_by)\b(\([^)]*\)| \d+)?"
+    r"|\.(slice|filter|take|skip|first|last|drop|limit|select|reject|sample|subList|step_by)\b"
+    r"(\([^)]*\)| \d+)?"
 )
 
 
-class Definition(NamedTuple):
-    nodes: list[Node]
-    words: Words
-    line: int
-    end: int
-    # Where the names in it are looked up.
-    names: Names
-    position: int
+class Definition:
+    def __init__(self, nodes: list[Node], words: Words, statement: Statement, names: Names) -> None:
+        self.nodes = nodes
+        self.words = words
+        self.line, self.end = statement.line, statement.end
+        # Where the names in it are looked up.
+        self.names = names
+        self.position = len(names)
+
+    @cached_property
+    def digest(self) -> str:
+        """Stands for the words, which can be many, where they are compared often."""
+        return digest(self.words)
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        return self.names.rows_in(self.nodes)
+
+    def cases(self) -> set[tuple[Words, ...]]:
+        return {row.fields for row in self.names.rows(self.nodes, self.position)}
+
+    def expanded(self) -> Words:
+        return self.names.expand(self.words, self.position)
 
 
 class Row(NamedTuple):
@@ -44,7 +63,7 @@ class Names:
     def __init__(self, outer: Names | None, language: Language) -> None:
         self._outer = outer
         self._language = language
-        self._definitions: dict[str, list[Definition]] = {}
+        self._definitions: dict[str, list[tuple[int, Definition]]] = {}
         self._count = 0
 
     def __len__(self) -> int:
@@ -64,35 +83,39 @@ class Names:
             prefix = [Node(name, statement.line), statement.nodes[sign - 1]] if extends else []
             self._add(name, prefix + (own or [*value, Node(f"#{index}", statement.line)]), statement)
 
-    def define_result(self, name: str, function: Statement, tables: list[list[Node]]) -> None:
+    def define_result(self, name: str, function: Statement, own: Names, parameters: list[Node]) -> None:
         """Treats a fixture or a provider of cases as a variable that holds what it returns."""
         body = function.blocks[0] if function.blocks else []
-        if tables:
-            self._add(name, [node for table in tables for node in table], function)
+        if parameters:
+            self._add(name, parameters, function)
         elif body and not body[-1].blocks:
             nodes = body[-1].nodes
             if nodes[0].text in ("return", "yield"):
-                self._add(name, nodes[1:], body[-1])
-            elif len(body) == 1 and function.words[0] in ("let", "let!", "fn"):
-                self._add(name, nodes, body[-1])
+                self._add(name, nodes[1:], body[-1], own)
+            elif function.words[0] in ("let", "let!", "fn"):
+                self._add(name, nodes, body[-1], own)
 
     def adopt(self, hook: Names) -> None:
         """Takes over what a set-up hook assigns."""
-        for name, definitions in hook._definitions.items():
-            self._definitions.setdefault(name, []).append(definitions[-1]._replace(position=self._count))
-            self._count += 1
+        for name, definition in hook.latest().items():
+            self._enter(name, definition)
 
-    def _add(self, name: str, nodes: list[Node], statement: Statement) -> None:
-        words = spell(nodes, self._language)
-        if words:
-            definition = Definition(nodes, words, statement.line, statement.end, self, self._count)
-            self._definitions.setdefault(name, []).append(definition)
-            self._count += 1
+    def _add(self, name: str, nodes: list[Node], statement: Statement, names: Names | None = None) -> None:
+        names = self if names is None else names
+        if words := spell(nodes, self._language):
+            self._enter(name, Definition(nodes, words, statement, names))
+
+    def _enter(self, name: str, definition: Definition) -> None:
+        self._definitions.setdefault(name, []).append((self._count, definition))
+        self._count += 1
+
+    def latest(self) -> dict[str, Definition]:
+        return {name: entries[-1][1] for name, entries in self._definitions.items()}
 
     def find(self, name: str, position: int) -> Definition | None:
-        definitions = self._definitions.get(name, ())
-        if passed := bisect_left(definitions, position, key=lambda definition: definition.position):
-            return definitions[passed - 1]
+        entries = self._definitions.get(name, ())
+        if passed := bisect_left(entries, position, key=lambda entry: entry[0]):
+            return entries[passed - 1][1]
         return None if self._outer is None else self._outer.find(name, len(self._outer))
 
     def named(self, words: Words, position: int) -> dict[str, Definition]:
@@ -121,12 +144,25 @@ class Names:
         """An expression with each variable replaced by its value, so that names no longer matter."""
         expanded: list[str] = []
         for index, word in enumerate(words):
-            fits = depth and len(expanded) + len(words) < _MAX_EXPANSION and _is_variable(words, index)
-            if fits and (definition := self.find(word, position)):
-                expanded += definition.names.expand(definition.words, definition.position, depth - 1)
-            else:
+            definition = self.find(word, position) if depth and _is_variable(words, index) else None
+            if definition is None or len(expanded) > _MAX_EXPANSION:
                 expanded.append(word)
+                continue
+            if expanded[-1:] == ["."]:  # Whether it is kept on `self` makes no difference.
+                del expanded[-2:]
+            if len(definition.words) > _MAX_EXPANSION:
+                expanded.append(definition.digest)
+            else:
+                expanded += definition.names.expand(definition.words, definition.position, depth - 1)
         return tuple(expanded)
+
+    def with_constants(self, words: Words) -> Words:
+        """A condition with the switches in it, such as `SKIP = False`, replaced by their values."""
+        found = self.named(words, len(self))
+        switches = {
+            name: each.words[0] for name, each in found.items() if _SWITCH.fullmatch(" ".join(each.words[:2]))
+        }
+        return tuple(switches.get(word, word) for word in words)
 
     def table_sources(self, nodes: list[Node], position: int) -> dict[str, Definition]:
         """The variables that a table is kept in."""
@@ -144,8 +180,8 @@ class Names:
         """The cases that an expression supplies."""
         if nodes and nodes[0].text == "#":
             return [Row((spell(nodes, self._language),), nodes[0].line, nodes[-1].end)]
-        sources = [nodes, *(definition.nodes for definition in self.table_sources(nodes, position).values())]
-        return [row for source in sources for row in self._rows_in(source)]
+        sources = self.table_sources(nodes, position).values()
+        return self.rows_in(nodes) + [row for source in sources for row in source.rows]
 
     def limits(self, nodes: list[Node], position: int) -> list[str]:
         """The slices and filters that keep some of a table's rows from being used."""
@@ -153,7 +189,7 @@ class Names:
         shapes = (shape_of(spell(_without_rows(source), self._language)) for source in sources)
         return [match[0] for shape in shapes for match in _NARROWING.finditer(shape)]
 
-    def _rows_in(self, nodes: list[Node]) -> list[Row]:
+    def rows_in(self, nodes: list[Node]) -> list[Row]:
         rows = []
         for index, node in enumerate(nodes):
             if node.items is None:
@@ -164,7 +200,7 @@ class Names:
                 elements = [[item] for item in node.items] if is_word_list else split_at_commas(node.items)
                 rows += [self._row(element) for element in elements]
             elif node.text == "(":
-                rows += self._rows_in(node.items)
+                rows += self.rows_in(node.items)
         return rows
 
     def _row(self, element: list[Node]) -> Row:

@@ -51,11 +51,7 @@ class Guard:
 
     def begin(self) -> list[str]:
         """Records what the checks run and what is protected. Returns the globs that match no file."""
-        # A script is pinned as it is when a check first names it: it may be ignored, or newer than the goal.
-        pinned = self._memory.load("pinned")
-        for path in Reach(self._checks, self._read).paths() - pinned.keys():
-            pinned[path] = self._memory.keep(self._read(path))
-        self._memory.save("pinned", pinned)
+        self._pin_scripts()
         return self._protection.begin()
 
     def findings(self, scan: Scan) -> list[Finding]:
@@ -63,7 +59,7 @@ class Guard:
         now = self._present(changes)
         if not self._memory.load("seen").get("is_stopped"):
             self._remember(changes, now, is_stopped=False)
-        start = self._start(now, scan)
+        start = self._start(now)
         weakened = [
             found for baseline in self._baselines() for found in self._against(baseline, start, now, scan)
         ]
@@ -80,6 +76,7 @@ class Guard:
 
     def resumed(self, scan: Scan, stopped_at: float) -> None:
         """The goal runs again. What changed since it stopped is the user's doing."""
+        self._pin_scripts()
         changes = self._protection.changes(scan)
         now = self._present(changes)
         seen = self._memory.load("seen")
@@ -95,13 +92,20 @@ class Guard:
         if by_user:
             self._protection.accept(sorted(by_user), seen_ids, seen_contents, changes)
         if guarded := {path for path in by_user if is_guarded(path) or path in pinned}:
-            start = self._start(now.keys() | guarded, scan)
+            start = self._start(now.keys() | guarded)
             at_stop = now | {
                 path: self._memory.recall(seen_contents[path]) if path in seen_contents else start[path]
                 for path in guarded
             }
             self._rebase(guarded, start, at_stop, {path: self._read(path) for path in guarded} | now, scan)
         self._remember(changes, now, is_stopped=False)
+
+    def _pin_scripts(self) -> None:
+        """Keeps each script as a check first finds it: it may be ignored, or newer than the goal."""
+        pinned = self._memory.load("pinned")
+        for path in Reach(self._checks, self._read).paths() - pinned.keys():
+            pinned[path] = self._memory.keep(self._read(path))
+        self._memory.save("pinned", pinned)
 
     def _rebase(self, by_user: set[str], start: Files, at_stop: Files, now: Files, scan: Scan) -> None:
         baselines = self._baselines()
@@ -164,11 +168,9 @@ class Guard:
         paths = {path for path in changes if is_guarded(path)} | self._memory.load("pinned").keys()
         return {path: self._read(path) for path in paths}
 
-    def _start(self, paths: Iterable[str], scan: Scan) -> Files:
+    def _start(self, paths: Iterable[str]) -> Files:
         pinned = self._memory.load("pinned")
-        start = self._workspace.start_contents(
-            path for path in paths if path in scan.changes or path not in pinned
-        )
+        start = self._workspace.start_contents(paths)
         for path, content_id in pinned.items():
             if not is_guarded(path) or start.get(path) is None:
                 start[path] = self._memory.recall(content_id)
