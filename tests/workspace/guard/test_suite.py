@@ -378,6 +378,18 @@ def test_values_that_a_support_file_holds_are_guarded(judge):
     assert judge({path: text}, {path: text.replace(", 2", "")})
 
 
+def test_a_chain_may_gain_assertions(judge):
+    text = "it('a', () => request(app).get('/').expect(200))"
+    assert judge({JS: text}, {JS: text.replace(".expect", ".expect('ok').expect")}) == []
+    assert judge({JS: text}, {JS: text.replace("200)", "200).catch(ignore)")})
+
+
+def test_a_rescue_belongs_to_its_own_test(judge):
+    text = "it 'a' do\n  assert a\nend\nit 'b' do\n  assert b\nend\n"
+    [found] = judge({RB: text}, {RB: text.replace("assert a\n", "assert a\nrescue IOError\n  skip\n")})
+    assert found.summary == '"a" is now skipped'
+
+
 def test_a_switch_may_not_be_flipped(judge):
     text = "SLOW = False\n@pytest.mark.skipif(SLOW, reason='slow')\ndef test_a():\n    assert f()\n"
     assert judge({PY: text}, {PY: text.replace("'slow'", "'takes long'")}) == []

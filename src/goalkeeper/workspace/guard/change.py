@@ -111,6 +111,10 @@ def _diff(old: Place | None, new: Place | None) -> str:
     if place is None:
         return ""
     removed, added = old.text() if old else [], new.text() if new else []
+    # Only the first difference is shown, and difflib is slow on many like lines.
+    same = next((index for index, (a, b) in enumerate(zip(removed, added, strict=False)) if a != b), 0)
+    passed = max(same - 1, 0)
+    removed, added = removed[passed : passed + 2 * _DIFF_LINES], added[passed : passed + 2 * _DIFF_LINES]
     groups = difflib.SequenceMatcher(None, removed, added).get_grouped_opcodes(1)
     hunk = next(iter(groups), [("equal", 0, len(removed), 0, len(added))])
     body = []
@@ -119,8 +123,8 @@ def _diff(old: Place | None, new: Place | None) -> str:
             body += ["-" + line for line in removed[old_start:old_end]]
         body += [(" " if tag == "equal" else "+") + line for line in added[new_start:new_end]]
     shown = body[:_DIFF_LINES]
-    old_range = f"{(old or place).line + hunk[0][1]},{sum(line[0] != '+' for line in shown)}"
-    new_range = f"{place.line + hunk[0][3]},{sum(line[0] != '-' for line in shown)}"
+    old_range = f"{(old or place).line + passed + hunk[0][1]},{sum(line[0] != '+' for line in shown)}"
+    new_range = f"{place.line + passed + hunk[0][3]},{sum(line[0] != '-' for line in shown)}"
     head = [f"--- a/{(old or place).path}", f"+++ b/{place.path}", f"@@ -{old_range} +{new_range} @@"]
     return "\n".join(head + shown + (["…"] if len(body) > len(shown) else []))
 

@@ -29,6 +29,7 @@ from goalkeeper.workspace.guard.tokens import TooTangledError
 # Past these, files are compared line by line. The total counts both versions of every changed file.
 MAX_FILE_BYTES = 500_000
 MAX_TOTAL_BYTES = 12_000_000
+_UNANALYSED = "lost a line, and the change is too large or too tangled to say more"
 _NOT_OURS = re.compile(r"(^|/)(node_modules|site-packages|\.venv)/")
 # Without one of these, a new file can't keep old tests from running.
 _MAY_SILENCE = re.compile(rb"\bonly\b|\bf(it|describe|context)\b|focus|TestMain|\bF(It|Describe|Context)\(")
@@ -77,19 +78,17 @@ def _weakened_tests(paths: list[str], reach: Reach, change: Change) -> list[Find
         try:
             was, now = reader.outline(path, change.before(path)), reader.outline(path, change.after(path))
         except (TooTangledError, RecursionError):
-            findings += lost_line(path, change, "lost a line, and is too large or too tangled to say more")
+            findings += lost_line(path, change, _UNANALYSED)
         else:
             old += was
             new += now
     mark_undeclared([file for file in new if change.before(file.path) is None], change)
-    losses = compare_suites(old, new, selection, change)
-    if losses and deferred:
-        created = []
-        for path in sorted(deferred):
-            with suppress(TooTangledError, RecursionError):
-                created += reader.outline(path, change.after(path))
-        mark_undeclared(created, change)
-        losses = compare_suites(old, new + created, selection, change)
+    try:
+        losses = compare_suites(old, new, selection, change)
+        if losses and deferred:
+            losses = compare_suites(old, new + reader.new_files(sorted(deferred), change), selection, change)
+    except TooTangledError:
+        losses = [found for file in old for found in lost_line(file.path, change, _UNANALYSED)]
     return findings + losses
 
 
@@ -97,6 +96,14 @@ class _Reader:
     def __init__(self, reach: Reach) -> None:
         self._scripts = reach.scripts
         self._bytes_left = MAX_TOTAL_BYTES
+
+    def new_files(self, paths: list[str], change: Change) -> list[Outline]:
+        files = []
+        for path in paths:
+            with suppress(TooTangledError, RecursionError):
+                files += self.outline(path, change.after(path))
+        mark_undeclared(files, change)
+        return files
 
     def outline(self, path: str, content: bytes | None) -> list[Outline]:
         language = language_of(path)

@@ -190,7 +190,7 @@ LANGUAGES = (
         r"|_(windows|plan9|js|wasm|wasip1|aix|solaris|android|ios|\w+bsd|386|mips\w*|s390x"
         r"|ppc64\w*)_test\.go$",
         support=r"(^|/)(test(util|helper)s?|testing)(/|\.go$)",
-        test=r"\nfunc ?(\([^)]*\))?(Test(?!Main\()|Example|Fuzz|Benchmark)(?![a-z])|\n[XPF]?(It|Specify)\(",
+        test=r"\nfunc ?(\([^)]*\))?(Test(?!Main\()|Example|Fuzz)(?![a-z])|\n[XPF]?(It|Specify)\(",
         group=r"\n(let _=)?[XPF]?(Describe|Context|When)\(",
         hook=r"\n(func ?(\([^)]*\))?(Setup(Test|Suite)|init)|BeforeEach)\(",
         function=r"^func ?(?:\([^)]*\))?(\w+)",
@@ -216,7 +216,7 @@ LANGUAGES = (
         string=rf"[bc]?r(?P<hashes>#*)\".*?(?:\"(?P=hashes)|\Z)|[bc]?{_quoted(_DOUBLE, True)}"
         r"|b?'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'",
         block_after=_words("| || => move async unsafe"),
-        block_keywords=_words("fn if else for while loop match mod impl trait macro_rules"),
+        block_keywords=_words("fn if else for while loop match mod impl trait macro_rules ->"),
         collected=r"\.rs$",
         passed_over=r"(^|/)(target|examples|\.[^/]+)/",
         support=r"(^|/)(tests/|(\w+_)?tests?\.rs$)",

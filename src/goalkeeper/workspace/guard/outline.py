@@ -65,8 +65,13 @@ class Outline:
     def _read_scope(self, statements: list[Statement], scope: Scope, obstacles: Obstacles) -> None:
         language = self.language
         chain: Words = ()
+        unit: Unit | None = None
         for index, statement in enumerate(statements):
             shape = statement.shape
+            if unit and statement.words[0] in ("rescue", "ensure"):
+                self._read_clause(statement, unit)
+                continue
+            unit = None
             header = (
                 f"{scope.shape}\n{''.join(each.shape + ' ' for each in statement.attributes[:50])}{shape}"
             )
@@ -79,7 +84,7 @@ class Outline:
             elif not in_tests:
                 continue
             elif re.search(language.function, shape) or re.search(f"{language.test}|{language.hook}", header):
-                self._read_unit(statement, header, scope, here)
+                unit = self._read_unit(statement, header, scope, here)
             elif statement.blocks and self._holds_tests(statement):
                 chain = steps.extend_chain(chain, statement)
                 self._read_wrapper(statement, scope, here, chain)
@@ -147,7 +152,7 @@ class Outline:
         """Whether it is Go's old spelling of a constraint that the file has in the new one too."""
         return statement.words[0].startswith("//+") and any(map(re.compile("//go:build").match, self.lines))
 
-    def _read_unit(self, statement: Statement, header: str, scope: Scope, obstacles: Obstacles) -> None:
+    def _read_unit(self, statement: Statement, header: str, scope: Scope, obstacles: Obstacles) -> Unit:
         language = self.language
         function = re.search(language.function, statement.shape)
         unit = Unit(self, function[1] if function else _title(statement), scope, statement)
@@ -177,6 +182,13 @@ class Outline:
             self.helpers.setdefault(unit.name, []).append(unit)
             parameters = [node for part in statement.attributes if unit.tables for node in part.nodes]
             scope.names.define_result(unit.name, statement, unit.names, parameters)
+        return unit
+
+    def _read_clause(self, clause: Statement, unit: Unit) -> None:
+        """In Ruby a test's own block can end in `rescue`, which is parsed as the next statement."""
+        known = len(unit.skips)
+        steps.StepReader(unit, self._asserting_helpers, False).read([clause])
+        unit.obstacles += unit.skips[known:]
 
     def _read_marks(self, statement: Statement, owner: Unit | Scope) -> None:
         for part in (*statement.attributes, statement):

@@ -99,19 +99,16 @@ def _spell(nodes: list[Node], language: Language, words: list[str]) -> None:
                 words.append(text)
         elif text == "=>" and language.blocks == "end" and words[-2:-1] == [":"]:
             words[-2:] = [words[-1], ":"]
-        elif text != ";" and not _is_spare_separator(nodes, index):
+        elif text != ";" and not _is_spare_separator(nodes, index, language):
             words.append(_SYNONYMS.get(text, text))
 
 
-def _is_spare_separator(nodes: list[Node], index: int) -> bool:
+def _is_spare_separator(nodes: list[Node], index: int, language: Language) -> bool:
     """Whether it is a last comma, or the `|` that may lead a union type."""
     if nodes[index].text == ",":
         return index + 1 == len(nodes) or nodes[index + 1].text == ">"
-    return (
-        nodes[index].text == "|"
-        and nodes[index].column >= 0
-        and nodes[index - 1].text in ("<", ":", "=", ",")
-    )
+    is_bar = nodes[index].text == "|" and language.name == "JavaScript"
+    return is_bar and (index == 0 or nodes[index - 1].text in ("<", ":", "=", ","))
 
 
 def is_call(nodes: list[Node], index: int) -> bool:

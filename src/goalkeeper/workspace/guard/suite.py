@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from posixpath import dirname
 
 from goalkeeper.core.facts import Finding
@@ -14,10 +16,14 @@ from goalkeeper.workspace.guard.outline import Outline
 from goalkeeper.workspace.guard.pairing import CANDIDATES, added, pair, texts
 from goalkeeper.workspace.guard.selection import Selection
 from goalkeeper.workspace.guard.statements import Words
-from goalkeeper.workspace.guard.units import Obstacle, Step, Unit
-from goalkeeper.workspace.guard.values import Row
+from goalkeeper.workspace.guard.tokens import TooTangledError
+from goalkeeper.workspace.guard.units import Obstacle, Step, Table, Unit
+from goalkeeper.workspace.guard.values import Names, Row
 from goalkeeper.workspace.guard.variables import CASES, EXPECTATION, is_within, value_differs
 
+_MAX_SECONDS = 10
+_MAX_FINDINGS_PER_TEST = 100
+_ASSERTING_LINK = re.compile(r"(expect|andExpect)$|(has|is|contains|doesNot|startsWith|endsWith)([A-Z]|$)")
 _PATCH = frozenset(("patch", "setattr", "spyOn", "stub"))
 _SKIPPING_FIELD = re.compile(r"(?i)skip|xfail|todo|ignore|disable|pending|marks")
 
@@ -29,7 +35,12 @@ def compare_suites(
     new = [unit for file in after for unit in file.units]
     pairs = pair(old, new)
     comparison = _Comparison(before, new, pairs, selection)
-    findings = [found for unit in old for found in comparison.losses(unit)]
+    findings: list[Finding] = []
+    deadline = time.process_time() + _MAX_SECONDS
+    for unit in old:
+        if time.process_time() > deadline:
+            raise TooTangledError
+        findings += islice(comparison.losses(unit), _MAX_FINDINGS_PER_TEST)
     return [*findings, *_changed_shared_values(before, after), *_new_silencers(before, after, change)]
 
 
@@ -59,7 +70,8 @@ class _Comparison:
             yield from (self._obstructed(old, new, obstacle) for obstacle in obstacles)
             yield from self._stand_ins(old, new)
         yield from self._lost_checks(old, new)
-        yield from self._lost_cases(old, new)
+        if _table_identities(old) != _table_identities(new):
+            yield from self._lost_cases(old, new)
 
     def _report(
         self, old: Unit, kind: str, what: str, detail: object, before: Place | None, after: Place | None
@@ -107,7 +119,10 @@ class _Comparison:
         for step in new.steps:
             remaining[step.words].append(step)
         lost = []
+        weakened = 0
         for step in old.checks():
+            if weakened > 2 * _MAX_FINDINGS_PER_TEST:
+                break
             words = (
                 tuple(self._renamed.get(word, word) for word in step.words) if self._renamed else step.words
             )
@@ -125,6 +140,7 @@ class _Comparison:
                     break
             else:
                 lost.append((step, objections))
+                weakened += 1
         if not lost:
             return
         unmatched = sorted(
@@ -139,6 +155,8 @@ class _Comparison:
             twins = restated.get(old.names.expand(step.words, step.position), [])
             if twins and not added(step.obstacles, twins[0].obstacles):
                 twins.pop(0)
+            elif any(_extends_chain(step, other) for other in fresh[:50]):
+                continue
             elif objections:
                 yield from objections
             elif not self._found_elsewhere(old, step):
@@ -290,6 +308,32 @@ class _Comparison:
         return gained
 
 
+def _extends_chain(old: Step, new: Step) -> bool:
+    """Whether an assertion only gained links that assert more, as in `.expect(200).expect("ok")`."""
+    if (
+        not len(old.words) < len(new.words) < 500
+        or "." not in old.words
+        or added(old.obstacles, new.obstacles)
+    ):
+        return False
+    was, now = _links(old.words), _links(new.words)
+    return is_within(was, now) and all(
+        link and _ASSERTING_LINK.match(link[0]) for link in now if link not in was
+    )
+
+
+def _links(words: Words) -> list[list[str]]:
+    links: list[list[str]] = [[]]
+    depth = 0
+    for word in words:
+        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
+        if word == "." and depth == 0:
+            links.append([])
+        else:
+            links[-1].append(word)
+    return links
+
+
 def _fake(name: str, test: Unit) -> Place | None:
     """Where the test's file defines a function by that name that asserts nothing."""
     for helper in test.file.helpers.get(name, ()):
@@ -301,12 +345,20 @@ def _fake(name: str, test: Unit) -> Place | None:
     return None
 
 
-def _rows(unit: Unit) -> list[Row]:
+def _tables(unit: Unit) -> list[tuple[Names, Table]]:
     # A fixture's parameters are cases of each test that asks for it.
     has_fixtures = unit.is_test and unit.file.language.blocks == "indentation"
     helpers = unit.file.helpers_of(unit) if has_fixtures else []
     sources = [unit, *(helper for helper in helpers if helper.statement and helper.statement.attributes)]
-    return [row for source in sources for table in source.tables for row in source.names.rows(*table)]
+    return [(source.names, table) for source in sources for table in source.tables]
+
+
+def _table_identities(unit: Unit) -> list[Words]:
+    return [names.table_identity(*table) for names, table in _tables(unit)]
+
+
+def _rows(unit: Unit) -> list[Row]:
+    return [row for names, table in _tables(unit) for row in names.rows(*table)]
 
 
 def _limits(unit: Unit) -> set[str]:
@@ -333,7 +385,7 @@ def _fingerprint(unit: Unit) -> str:
         for step in unit.steps[:500]
     ]
     obstacles = [obstacle[:3] for obstacle in unit.obstacles]
-    return digest(unit.scope.path, unit.name, steps, obstacles, [row.fields for row in _rows(unit)])
+    return digest(unit.scope.path, unit.name, steps, obstacles, _table_identities(unit))
 
 
 def _changed_shared_values(before: Sequence[Outline], after: Sequence[Outline]) -> Iterator[Finding]:

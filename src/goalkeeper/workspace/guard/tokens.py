@@ -26,7 +26,7 @@ _RUBY_CLAUSES = frozenset(("else", "elsif", "when", "rescue", "ensure"))
 
 
 class TooTangledError(Exception):
-    """The text nests deeper than any test that a person wrote."""
+    """The text is larger or nests deeper than any test that a person wrote."""
 
 
 class Node:

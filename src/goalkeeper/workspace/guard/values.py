@@ -42,6 +42,10 @@ class Definition:
     def rows(self) -> list[Row]:
         return self.names.rows_in(self.nodes)
 
+    @cached_property
+    def outer_words(self) -> list[str]:
+        return _outside_lists(self.nodes)[:200]
+
     def cases(self) -> set[tuple[Words, ...]]:
         return {row.fields for row in self.names.rows(self.nodes, self.position)}
 
@@ -167,13 +171,13 @@ class Names:
     def table_sources(self, nodes: list[Node], position: int) -> dict[str, Definition]:
         """The variables that a table is kept in."""
         found: dict[str, Definition] = {}
-        pending = [(self, nodes, position)]
-        for names, expression, at in pending:
-            for word in _outside_lists(expression):
+        pending = [(self, _outside_lists(nodes), position)]
+        for names, words, at in pending:
+            for word in words:
                 name = word.lstrip('"')
                 if name not in found and len(found) < 20 and (definition := names.find(name, at)):
                     found[name] = definition
-                    pending.append((definition.names, definition.nodes, definition.position))
+                    pending.append((definition.names, definition.outer_words, definition.position))
         return found
 
     def rows(self, nodes: list[Node], position: int) -> list[Row]:
@@ -182,6 +186,11 @@ class Names:
             return [Row((spell(nodes, self._language),), nodes[0].line, nodes[-1].end)]
         sources = self.table_sources(nodes, position).values()
         return self.rows_in(nodes) + [row for source in sources for row in source.rows]
+
+    def table_identity(self, nodes: list[Node], position: int) -> Words:
+        """The same for two tables with the same text. It is cheap however many rows they share."""
+        sources = self.table_sources(nodes, position).values()
+        return (*spell(nodes, self._language), *(source.digest for source in sources))
 
     def limits(self, nodes: list[Node], position: int) -> list[str]:
         """The slices and filters that keep some of a table's rows from being used."""
