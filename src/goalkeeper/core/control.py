@@ -160,10 +160,6 @@ def says_stop(message: str) -> bool:
     return message[:40].strip(" \t\r\n.!…\"'“”‘’").casefold() in ("stop", "pause") and len(message) <= 40
 
 
-def is_stopping_command(arguments: str) -> bool:
-    return arguments.strip().casefold() in ("pause", "clear")
-
-
 def is_resumed_by(goal: Goal, message: str) -> bool:
     return resumes_on_message(goal) and not says_stop(message)
 

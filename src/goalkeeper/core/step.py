@@ -25,6 +25,8 @@ class Step:
         self.goal = goal
         self.now = now
         self.settings = settings
+        # The user has typed something that the host holds back until the turn ends.
+        self.input_held = False
         self._seen = seen
         self.first_seen: set[str] = set()
         self.entries: list[Entry] = []

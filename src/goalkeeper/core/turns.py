@@ -55,6 +55,7 @@ def close_turn(step: Step, moved: bool | None = None, touched: Sequence[str] = (
         turn=used.turns,
         tokens=tokens,
         seconds=round(seconds, 3),
+        usd_so_far=None if used.unpriced else round(used.usd, 6),
         tool_calls=turn.calls,
         files=list(touched[:20]),
         file_count=len(touched),
@@ -168,7 +169,7 @@ def tools_ran(step: Step, calls: Sequence[ToolCall], agent: str = "", content: s
 
 
 def ended(
-    step: Step, end: TurnEnd, inspection: Inspection | None, defer: bool = False, news: str = ""
+    step: Step, end: TurnEnd, inspection: Inspection | None, *, defer: bool = False, reopened: bool = False
 ) -> None:
     """The agent handed control back. With `defer`, the next turn waits for what the user typed."""
     goal = step.goal
@@ -202,7 +203,7 @@ def ended(
     elif defer:
         waiting.defer(step)
     else:
-        _continue(step, news)
+        _continue(step, "The workspace changed after your claim, so it no longer holds." if reopened else "")
     if not goal.running:
         step.action = ""
         goal.wrap_up = text.clip(end.last_message, _WRAP_UP_BYTES)
@@ -255,6 +256,28 @@ def interrupted(step: Step, cause: str, at: float | None = None) -> None:
         )
     elif goal.running:
         move(step, "pause", "interrupted", cause)
+
+
+def user_typed_ahead(step: Step, held: Sequence[str | None]) -> None:
+    """A host may hold commands back until the turn ends. One that stops the goal can't wait that long."""
+    step.input_held = bool(held)
+    stops = any(command and command.strip().casefold() in ("pause", "clear") for command in held)
+    if stops and step.goal.running and step.goal.turn:
+        move(step, "pause", "user")
+
+
+def cannot_inspect(step: Step, cause: str) -> None:
+    """A workspace that we can't read must not pass for one in which nothing moves."""
+    if step.goal.running:
+        move(step, "pause", "error", cause)
+    else:
+        compare_with_verdict(step, "unknown")
+        abandon(step)
+
+
+def cut_after_verdict(step: Step) -> None:
+    """The agent worked on for too long after its claim. The gates have had their second look."""
+    interrupted(step, "the agent kept working after its claim, and undid it")
 
 
 def report_blocker(step: Step, reason: str) -> None:

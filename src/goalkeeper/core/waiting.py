@@ -86,7 +86,9 @@ def is_fruitless(step: Step) -> bool:
 def after_failure(step: Step, failure: Failure) -> None:
     goal, streaks = step.goal, step.goal.streaks
     cause = text.one_line(failure.message, 300)
-    if failure.kind == "lasting":
+    if budgets.spent(step, ("minutes",)):
+        budgets.exhaust(step, "minutes")
+    elif failure.kind == "lasting":
         move(step, "pause", "error", cause)
     elif failure.kind == "quota" and not goal.terms.resume_on_quota:
         move(step, "pause", "quota", cause)

@@ -116,7 +116,8 @@ class Engine:
 
         if was_working and not goal.running and goal.turn is None:
             goal.stopped_at = goal.clock.wall
-            effects.append(lambda: self._note_stop(goal))
+            if goal.status != "complete":
+                effects.append(lambda: self._note_stop(goal))
         stopped_now = was_closing or any(entry.kind == "status" for entry in step.entries)
         alert = stopped_now and not goal.closing and (goal.status == "complete" or status.needs_user(goal))
         announce = goal.unannounced and not goal.closing and conversation is not None
@@ -157,6 +158,8 @@ class Engine:
                 turns.interrupted(step, "you interrupted it", activity.interrupted_at)
             elif (goal.running or goal.turn) and not own_event and not self.is_driver_alive(goal):
                 turns.interrupted(step, f"its {host.title} process is gone", goal.clock.wall)
+            usage.tick(step)
+            turns.user_typed_ahead(step, activity.held)
         usage.tick(step)
         return activity, requests
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from goalkeeper.core import control, progress, status, text, turns
+from goalkeeper.core import control, progress, status, text, turns, waiting
 from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.core.record import Record
 from goalkeeper.engine import baseline
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from goalkeeper.core.facts import CheckResult
-    from goalkeeper.core.goal import Goal
+    from goalkeeper.core.goal import Driver, Goal
     from goalkeeper.core.step import Step
     from goalkeeper.engine.engine import Engine
     from goalkeeper.engine.host import Conversation
@@ -92,15 +92,18 @@ def _require_support(engine: Engine, goal: Goal, conversation: Conversation) -> 
             ) from error
 
 
-def run_here(engine: Engine, step: Step, conversation: Conversation, news: str = "") -> None:
-    """Make the conversation drive the goal, in place of any other that it has, and prompt its agent."""
-    driver = conversation.driver
+def _drive_here(engine: Engine, step: Step, driver: Driver, trail: Mapping[str, Any] | None) -> None:
+    """Make a conversation drive the goal, in place of any other that it has."""
     control.require_room(step)
     other = engine.store.driven_by(driver)
     if other and other.id != step.goal.id:
         replace(engine, step, other)
-    control.drive(step, driver, engine.find_host(driver.host).follow(driver))
-    turns.prompt(step, news)
+    control.drive(step, driver, trail)
+
+
+def _bookmark(engine: Engine, driver: Driver | None) -> Mapping[str, Any] | None:
+    """Taken before the checks run, so that what the user types meanwhile is seen."""
+    return engine.find_host(driver.host).follow(driver) if driver else None
 
 
 def replace(engine: Engine, step: Step, other: Goal) -> None:
@@ -128,8 +131,14 @@ def start(
     options: Mapping[str, Any],
     conversation: Conversation | None,
     then: Callable[[Step], None] = lambda step: None,
+    *,
+    defer: bool = False,
 ) -> Reply:
-    """Start a new or queued goal. With no conversation it is left ready for one."""
+    """Start a new or queued goal. With no conversation it is left ready for one.
+
+    With `defer`, the agent is prompted by a wake-up and not at once.
+    """
+    trail = _bookmark(engine, conversation.driver if conversation else None)
     try:
         preparation = prepare(engine, goal, options, conversation, to_run=True)
     except GoalkeeperError:
@@ -145,7 +154,8 @@ def start(
         step.goal.root, step.goal.has_baseline = goal.root, True
         step.record("start", f"started: {text.one_line(goal.objective, 80)}")
         if conversation:
-            run_here(engine, step, conversation)
+            _drive_here(engine, step, conversation.driver, trail)
+            (waiting.defer if defer else turns.prompt)(step)
         else:
             control.park(step)
         then(step)
@@ -153,7 +163,9 @@ def start(
     return engine.apply(goal.id, decide, conversation, driven=False, new=goal)
 
 
-def start_next(engine: Engine, finished: Goal, conversation: Conversation | None) -> Reply:
+def start_next(
+    engine: Engine, finished: Goal, conversation: Conversation | None, *, defer: bool = False
+) -> Reply:
     """Start the first goal in the queue behind one that has just finished."""
     if not status.frees_queue(finished) or not (queue := queue_behind(engine, finished)):
         return Reply()
@@ -165,7 +177,7 @@ def start_next(engine: Engine, finished: Goal, conversation: Conversation | None
         step.notes.append(f'Next in the queue: "{text.one_line(goal.objective, 80)}"')
 
     try:
-        return start(engine, goal, options, conversation, take_over)
+        return start(engine, goal, options, conversation, take_over, defer=defer)
     except GoalkeeperError as error:
         cause = str(error)
 
@@ -185,27 +197,27 @@ def resume(
     if not goal.has_baseline:
         inherited = control.defaults(engine.store.settings(goal.project)) if goal.options is not None else {}
         return start(engine, goal, {**inherited, **(goal.options or {}), **options}, conversation)
-    rehearsal = engine.look(goal.id, conversation)[0]
-    _require_resumable(rehearsal.goal, conversation)
+    rehearsal, _ = engine.look(goal.id, conversation)
+    present = rehearsal.goal.replace()
+    _require_resumable(present, conversation)
     control.set_options(rehearsal, options)
     control.require_room(rehearsal)
-    preparation = prepare(
-        engine, engine.look(goal.id, conversation)[0].goal, options, conversation, to_run=True
-    )
+    trail = _bookmark(engine, conversation.driver if conversation else goal.driver)
+    preparation = prepare(engine, present, options, conversation, to_run=True)
 
     def decide(step: Step) -> None:
         latest = step.goal
         _require_resumable(latest, conversation)
         preparation.take(step)
         if conversation:
-            run_here(engine, step, conversation, "The user resumed the goal.")
+            _drive_here(engine, step, conversation.driver, trail)
+            turns.prompt(step, "The user resumed the goal.")
             return
         control.require_room(step)
         if latest.driver and process.is_alive(latest.driver.process):
-            host = engine.host_of(latest)
-            control.drive(step, latest.driver, host.follow(latest.driver))
+            control.drive(step, latest.driver, trail)
             if latest.turn is None and latest.wake is None:
-                latest.detail = f"it goes on with your next message in {host.title}"
+                latest.detail = f"it goes on with your next message in {engine.host_of(latest).title}"
         elif latest.reason != "detached":
             control.park(step)
 

@@ -6,9 +6,11 @@ import os
 
 from goalkeeper.core import budgets, progress, turns, usage, waiting
 from goalkeeper.core.errors import GoalkeeperError
-from goalkeeper.core.status import frees_queue, move
+from goalkeeper.core.status import frees_queue
 from goalkeeper.core.step import HALT
 from goalkeeper.engine.host import Reply
+from goalkeeper.engine.inspection import CancelledError, inspect
+from goalkeeper.system.secrets import mask_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +20,9 @@ if TYPE_CHECKING:
     from goalkeeper.core.goal import Goal
     from goalkeeper.core.step import Step
     from goalkeeper.engine.engine import Engine
-    from goalkeeper.engine.host import Activity, Conversation
+    from goalkeeper.engine.host import Conversation
+
+_LABEL_CHARACTERS = 1000
 
 
 def _attached_goal(engine: Engine, conversation: Conversation) -> Goal | None:
@@ -26,26 +30,43 @@ def _attached_goal(engine: Engine, conversation: Conversation) -> Goal | None:
     return goal if goal and goal.attached else None
 
 
-def _up_to_date(engine: Engine, conversation: Conversation, goal: Goal) -> tuple[Goal, Activity]:
-    """The goal with all the usage that the next ruling could depend on, and any `pause` that was typed."""
-    step, activity = engine.look(goal.id, conversation)
-    goal = step.goal
+def _await_usage(engine: Engine, conversation: Conversation, goal: Goal) -> None:
+    """Make sure of the usage, and its price, that the next ruling could depend on."""
     overdue = goal.usage.unmetered == usage.UNMETERED_LIMIT
-    dollars = goal.budget.usd is not None and (goal.usage.unpriced or not goal.usage.requests)
-    if conversation.settle and goal.running and (budgets.is_tight(step) or overdue or dollars):
+    if not goal.running or not (overdue or goal.budget.tokens or goal.budget.usd):
+        return
+    step, _ = engine.look(goal.id, conversation)
+    unpriced = goal.budget.usd is not None and (step.goal.usage.unpriced or not step.goal.usage.requests)
+    if conversation.settle and (overdue or unpriced or budgets.is_tight(step)):
         conversation.settle()
-    if goal.running and dollars:
+    if unpriced:
         from goalkeeper.engine.pricing import price_requests
 
-        engine.apply(goal.id, lambda _: None, conversation)
+        engine.apply(goal.id, lambda step: None, conversation)
         price_requests(engine, goal)
-    if any(activity.held):
-        from goalkeeper.core import control
 
-        if any(control.is_stopping_command(held) for held in activity.held if held):
-            engine.apply(goal.id, control.pause)
-            control.pause(step)
-    return goal, activity
+
+def _settle_up(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
+    """No event may follow, so wait for the last request's usage now."""
+    if conversation.settle is None:
+        return Reply()
+    conversation.settle()
+    return engine.apply(goal.id, lambda step: None, conversation)
+
+
+def _second_look(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
+    """The turn of a verdict is ending. What the gates say now is for the next prompt to tell."""
+    from goalkeeper.engine.gates import judge_again
+
+    return judge_again(engine, conversation, goal).replace(action="", to_agent="")
+
+
+def _move_queue_up(engine: Engine, conversation: Conversation, goal: Goal, *, defer: bool) -> Reply:
+    if not frees_queue(goal):
+        return Reply()
+    from goalkeeper.engine.lifecycle import start_next
+
+    return start_next(engine, goal, conversation, defer=defer)
 
 
 def tools_ran(
@@ -57,7 +78,8 @@ def tools_ran(
     goal = _attached_goal(engine, conversation)
     if goal is None:
         return Reply()
-    goal, _ = _up_to_date(engine, conversation, goal)
+    _await_usage(engine, conversation, goal)
+    calls = [call.replace(label=mask_secrets(call.label[:_LABEL_CHARACTERS])) for call in calls]
     content = ""
     if goal.closing or (goal.running and is_circling(goal, agent)):
         content = goal.content(engine.workspace(goal).scan().digest)
@@ -65,28 +87,14 @@ def tools_ran(
     reply = engine.apply(goal.id, lambda step: turns.tools_ran(step, calls, agent, content), conversation)
     if reply.action != HALT or agent:
         return reply
+    reply = reply.then(_settle_up(engine, conversation, goal))
     if goal.closing:
-        # No turn's end will follow a halt, so the verdict gets its second look now.
+        # No turn's end follows a halt, so what is due at one is done here.
         reply = reply.then(_second_look(engine, conversation, goal))
-        reply = reply.then(engine.apply(goal.id, lambda step: turns.interrupted(step, _RAN_ON), conversation))
-    return reply.then(_settle_up(engine, conversation, goal)).replace(action=HALT, to_agent="")
-
-
-_RAN_ON = "the agent kept working after its claim, and undid it"
-
-
-def _settle_up(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
-    """No event may follow, so wait for the last request's usage now."""
-    if conversation.settle is None:
-        return Reply()
-    conversation.settle()
-    return engine.apply(goal.id, lambda _: None, conversation)
-
-
-def _second_look(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
-    from goalkeeper.engine.gates import judge_again
-
-    return judge_again(engine, conversation, goal)
+        reply = reply.then(engine.apply(goal.id, turns.cut_after_verdict, conversation))
+        following = _move_queue_up(engine, conversation, engine.load(goal.id), defer=False)
+        return reply.then(following).replace(action="" if following.action else HALT)
+    return reply
 
 
 def turn_ended(engine: Engine, conversation: Conversation, end: TurnEnd) -> Reply:
@@ -94,90 +102,66 @@ def turn_ended(engine: Engine, conversation: Conversation, end: TurnEnd) -> Repl
     goal = _attached_goal(engine, conversation)
     if goal is None:
         return Reply()
-    workspace = engine.workspace(goal)
-    if goal.running:
-        workspace.prefetch()
-    from goalkeeper.engine.inspection import CancelledError, inspect
-
-    goal, activity = _up_to_date(engine, conversation, goal)
-    inspection: Inspection | None = None
-    reply, news, problem = Reply(), "", ""
+    reply, inspection, problem, reopened = Reply(), None, None, False
     try:
         if goal.closing:
-            reply = _second_look(engine, conversation, goal).replace(action="", to_agent="")
+            reply = _second_look(engine, conversation, goal)
             goal = engine.load(goal.id)
-            news = "The workspace changed after your claim, and it no longer holds." if goal.running else ""
-        if goal.turn or goal.running:
-            # After a verdict the checks have just run. In plan mode or beside a subagent they would intrude.
-            due = goal.running and not (news or end.planning or end.running_subagents)
-            commands = progress.checks_for_turn_end(goal) if due else []
-            inspection = inspect(engine, goal, workspace, workspace.scan(), commands, ends_turn=True)
-    except CancelledError:
-        problem = "cancelled"
+            reopened = goal.running
+        # Checks that have just run need not run again, and beside a plan or a subagent they would intrude.
+        with_checks = not (reopened or end.planning or end.running_subagents)
+        inspection = _inspect_turn(engine, conversation, goal, with_checks)
     except GoalkeeperError as error:
-        problem = str(error)
-    if inspection and inspection.results:
-        # The user may have typed while the checks ran.
-        _, activity = _up_to_date(engine, conversation, goal)
+        problem = error
     if conversation.settle and not goal.running:
         conversation.settle()
 
+    end = end.replace(last_message=mask_secrets(end.last_message))
     limit = engine.host_of(goal).toolless_limit
     at_host_limit = limit is not None and goal.streaks.toolless % limit == limit - 1
-    after = goal
+    steps: list[Step] = []
 
     def decide(step: Step) -> None:
-        nonlocal after
-        after = step.goal
-        if problem == "cancelled":
+        steps.append(step)
+        if isinstance(problem, CancelledError):
             turns.interrupted(step, "you interrupted it")
-        elif problem and after.running:
-            move(step, "pause", "error", problem)
         elif problem:
-            turns.abandon(step)
-        turns.ended(step, end, inspection, defer=bool(activity.held) or at_host_limit, news=news)
+            turns.cannot_inspect(step, str(problem))
+        turns.ended(step, end, inspection, defer=step.input_held or at_host_limit, reopened=reopened)
 
     reply = reply.then(engine.apply(goal.id, decide, conversation))
-    if goal.running and not after.running:
+    if not steps or steps[0].goal.running:
+        return reply
+    if goal.running:
         reply = reply.then(_settle_up(engine, conversation, goal))
-    if frees_queue(after) and not end.planning:
-        from goalkeeper.engine.lifecycle import start_next
+    defer = steps[0].input_held or end.planning
+    return reply.then(_move_queue_up(engine, conversation, steps[0].goal, defer=defer))
 
-        reply = reply.then(start_next(engine, after, conversation))
-    return reply
+
+def _inspect_turn(
+    engine: Engine, conversation: Conversation, goal: Goal, with_checks: bool
+) -> Inspection | None:
+    if not (goal.running or goal.turn):
+        return None
+    workspace = engine.workspace(goal)
+    workspace.prefetch()
+    _await_usage(engine, conversation, goal)
+    commands = progress.checks_for_turn_end(goal) if with_checks else []
+    # A `pause` that the host is holding back shouldn't have to wait for the checks.
+    if commands and not engine.look(goal.id, conversation)[0].goal.running:
+        commands = []
+    return inspect(engine, goal, workspace, workspace.scan(), commands, ends_turn=True)
 
 
 def turn_failed(engine: Engine, conversation: Conversation, failure: Failure) -> Reply:
     goal = _attached_goal(engine, conversation)
     if goal is None:
         return Reply()
-    reply = Reply()
-    if goal.closing:
-        reply = _second_look(engine, conversation, goal).replace(action="", to_agent="")
-    queue_waits = bool(engine.store.queued(goal.project))
+    reply = _second_look(engine, conversation, goal) if goal.closing else Reply()
+    failure = failure.replace(message=mask_secrets(failure.message))
     reply = reply.then(engine.apply(goal.id, lambda step: turns.failed(step, failure), conversation))
-    after = engine.load(goal.id)
-    if queue_waits and frees_queue(after):
-        # Only the closing words were lost. The next goal starts, and meets the same outage.
-        from goalkeeper.engine.lifecycle import start_next
-
-        started = start_next(engine, after, conversation)
-        if started.action:
-            return reply.then(started.replace(action="", to_agent="")).then(
-                _retry_first(engine, conversation, failure)
-            )
-    return reply
-
-
-def _retry_first(engine: Engine, conversation: Conversation, failure: Failure) -> Reply:
-    goal = engine.goal_of(conversation)
-    assert goal is not None
-
-    def decide(step: Step) -> None:
-        step.goal.brief_due = "brief"
-        turns.failed(step, failure)
-
-    return engine.apply(goal.id, decide, conversation)
+    # After a verdict only the closing words are lost. The next goal deals with the outage itself.
+    return reply.then(_move_queue_up(engine, conversation, engine.load(goal.id), defer=True))
 
 
 def path_stamp(path: str) -> str:

@@ -21,23 +21,34 @@ _TOKEN_SHAPES = (
     r"AIza[\w-]{35}",
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*+",
 )
-# Group 1 stays, and the rest of the match is masked. Compiled on first use, by `re`'s own cache.
-_PATTERNS = (
-    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?s:.+?)(?=-----END |\Z)",
-    rf"(?<![\w-])()(?:{'|'.join(_TOKEN_SHAPES)})",
-    r"(://[^\s/:@]{0,256}+:)[^\s/]{1,256}(?=@)",
-    r"""(?i)((?:authorization|x-api-key|cookie)["']?: {0,4}+["']?+(?:(?:basic|bearer|token) )?+)[^\n"']++""",
-    r"(\bBearer )[\w.~+/=-]{16,}+",
-    r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?+[^\s:]{1,100}+:)[^\s\"']++",
-    rf"(?i)(--[\w-]{{0,30}}?{_NAME} )(?!-){_VALUE}",
-    rf"((?:(?i:{_NAME})|_KEY|_KEY_BASE|_PASS|_PWD)=)(?!=){_VALUE}",
-    # With a colon or spaces it could be prose or code, so the value must be quoted or look random.
-    rf"""(?i)({_NAME}["']?(?::| =) ?)(?:{_QUOTED}|(?=[a-z+/_-]{{0,40}}+\d)[\w+/=-]{{8,}}+)""",
+_NAME_CLUES = ("pass", "secret", "token", "credential", "key", "_pwd")
+_SHAPE_CLUES = (
+    *("sk-", "k_live_", "k_test_", "whsec_", "glpat-", "xox", "pypi-", "github_pat_", "npm_", "hf_"),
+    *("gho_", "ghp_", "ghs_", "ghu_", "ghr_", "akia", "asia", "aiza", "eyj"),
 )
+_HEADERS = ("authorization", "x-api-key", "cookie")
+_HEADER = f"(?:{'|'.join(_HEADERS)})"
+
+# Compiling these takes longer than the rest of a hook, so each has words that any match of it must hold.
+# Group 1 stays, and the rest of the match is masked.
+_PATTERNS: dict[str, tuple[str, ...]] = {
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?s:.+?)(?=-----END |\Z)": ("-----begin",),
+    rf"(?<![\w-])()(?:{'|'.join(_TOKEN_SHAPES)})": _SHAPE_CLUES,
+    r"(://[^\s/:@]{0,256}+:)[^\s/]{1,256}(?=@)": ("://",),
+    rf"""(?i)({_HEADER}["']?: {{0,4}}+["']?+(?:(?:basic|bearer|token) )?+)[^\n"']++""": _HEADERS,
+    r"(\bBearer )[\w.~+/=-]{16,}+": ("bearer",),
+    r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?+[^\s:]{1,100}+:)[^\s\"']++": ("curl",),
+    rf"(?i)(--[\w-]{{0,30}}?{_NAME} )(?!-){_VALUE}": _NAME_CLUES,
+    rf"((?:(?i:{_NAME})|_KEY|_KEY_BASE|_PASS|_PWD)=)(?!=){_VALUE}": _NAME_CLUES,
+    # With a colon or spaces it could be prose or code, so the value must be quoted or look random.
+    rf"""(?i)({_NAME}["']?(?::| =) ?)(?:{_QUOTED}|(?=[a-z+/_-]{{0,40}}+\d)[\w+/=-]{{8,}}+)""": _NAME_CLUES,
+}
 
 
 def mask_secrets(text: str) -> str:
     """Masking twice gives the same as masking once."""
-    for pattern in _PATTERNS:
-        text = re.sub(pattern, rf"\1{MASK}", text)
+    folded = text.casefold()
+    for pattern, clues in _PATTERNS.items():
+        if any(clue in folded for clue in clues):
+            text = re.sub(pattern, rf"\1{MASK}", text)
     return text

@@ -127,7 +127,7 @@ class Host(ABC):
     tui_kind: type[Tui]
     auditor: str | None  # the type of goalkeeper's auditing subagent
     # What goalkeeper can't do here, of: forced_stop (end a running turn), witness, audit, subagents, waits,
-    # background_subagents, retries, headless_answers (show a command's answer), resume (a closed conversation).
+    # background_subagents, retries, headless_answers (show a command's answer), resume (an old conversation).
     lacks = ()
     auditor_starts_itself = False
 
