@@ -105,6 +105,7 @@ class Caller:
             return None
         own_process = self.conversation.driver.process if self.conversation else ""
         goals = [goal for ancestor in process.ancestors() for goal in engine.store.in_process(ancestor)]
+        goals = [g for g in goals if g.driver and not engine.host_of(g).disowns_this_shell(g.driver)]
         if not self.conversation:
             # A sandbox or a daemonised shell hides its ancestors, but keeps the host's environment.
             nearby = (*self.open_goals(), *(also or ()))

@@ -54,6 +54,11 @@ def carry_out(caller: Caller, request: Request) -> Reply:
     """PROCEED starts a turn with `to_agent`. Otherwise no model request is needed. May raise a refusal."""
     if only_reads(request):
         return Reply(to_user=plain(_READING[request.name](caller, request)))
+    if request.name == "resume" and caller.conversation and "goal" in request.options:
+        from goalkeeper.engine.supervision import take_over
+
+        if handed_over := take_over(caller.engine, caller.conversation, request.options["goal"]):
+            return handed_over
     caller.require_user()
     reply = _CHANGING[request.name](caller, request)
     if request.options.get("json"):

@@ -96,6 +96,13 @@ def no_room(step: Step) -> str:
     return closing(step) or spent(step, ("turns",))
 
 
+def overrun(step: Step) -> str:
+    """The limit that a running goal has passed by more than the one request of its wrap-up."""
+    goal = step.goal
+    past = goal.pressure.requests_past > 1 or left(step, ("requests",)).get("requests", 0) < -1
+    return spent(step, INSIDE_A_TURN if past else ("minutes",)) if goal.running else ""
+
+
 def is_last_turn(step: Step) -> bool:
     rooms = left(step, BETWEEN_TURNS)
     return rooms.get("turns") == 1 or rooms.get("continuations") == 0

@@ -108,7 +108,7 @@ def drive(step: Step, driver: Driver, trail: Mapping[str, Any] | None) -> None:
     stays = driver.is_same(goal.driver)
     if not stays:
         turns.close_turn(step)
-        goal.brief_due, goal.scheduled = "brief", False
+        goal.brief_due, goal.scheduled, goal.supervisor = "brief", False, ""
     if not (stays and goal.attached):
         goal.trail = trail
     goal.driver, goal.attached, goal.wrap_up, goal.audit = driver, True, "", None

@@ -110,7 +110,7 @@ class TurnEnd(Record):
 class Failure(Record):
     """A model request that failed and ended the turn."""
 
-    # passing (worth a retry), quota, or lasting
+    # passing (worth a retry), quota, lasting, or crash when the host's process ended
     kind: str
     message: str
     resets_at: float | None = None

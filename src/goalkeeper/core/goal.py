@@ -37,6 +37,8 @@ class Driver(Record):
     conversation: str
     # Where the host records the conversation, if it does.
     log: str = ""
+    # The host's id for the prompt being worked on, if it has one.
+    prompt: str = ""
 
     def is_same(self, other: Driver | None) -> bool:
         return other is not None and (self.process, self.conversation) == (other.process, other.conversation)
@@ -103,6 +105,7 @@ class Streaks(Record):
     # Since a request last succeeded.
     retries: int = 0
     retry_seconds: float = 0
+    crashes: int = 0
     # Since the goal stopped.
     replies_after_stop: int = 0
 
@@ -210,6 +213,8 @@ class Goal(Record):
     options: Mapping[str, Any] | None = None
 
     driver: Driver | None = None
+    # The `goalkeeper run` process that answers for the driver's.
+    supervisor: str = ""
     # The conversation's work is the goal's: true while it runs, and after that until the user speaks.
     attached: bool = False
     # The host's own bookmark in its record of the conversation.

@@ -92,7 +92,7 @@ def prompt(step: Step, news: str = "") -> None:
         advice = "last_turn"
     else:
         advice = "change_approach" if progress.nudge(step) else "keep_going"
-    if not briefed or news:
+    if not briefed or news or advice == "change_approach":
         step.cue("continuation", news=news, advice=advice, why=progress.nudge(step))
     elif advice == "last_turn":
         step.cue(advice)
@@ -138,14 +138,19 @@ def _is_cut(step: Step) -> bool:
     return was_forced(goal) or over
 
 
-def tools_ran(step: Step, calls: Sequence[ToolCall], agent: str = "", content: str = "") -> None:
-    """One model reply's tool calls have run, and the next request is about to go out."""
+def tools_ran(
+    step: Step, calls: Sequence[ToolCall], agent: str = "", content: str = "", new_reply: bool = True
+) -> None:
+    """One model reply's tool calls have run, and the next request is about to go out.
+
+    `new_reply` is false for further calls of a reply that has had its ruling.
+    """
     from goalkeeper.core.calls import take_calls
 
     goal = step.goal
     if not goal.attached:
         return
-    if goal.running:
+    if goal.running and new_reply:
         usage.count_reply(step)
     if goal.running:
         # A subagent can work between two turns. Its calls then belong to neither.
@@ -155,13 +160,14 @@ def tools_ran(step: Step, calls: Sequence[ToolCall], agent: str = "", content: s
         goal.turn.calls += len(calls)
         compare_with_verdict(step, content)
 
-    if goal.running:
+    if not goal.running:
+        if _is_cut(step) if new_reply else was_forced(goal):
+            step.action = HALT
+    elif new_reply:
         if not agent:
             give_brief(step)
         if not budgets.allow_request(step, subagent=bool(agent)) and agent:
             waiting.hurry(step)
-    elif _is_cut(step):
-        step.action = HALT
     if step.action == HALT:
         step.cues.clear()
         if not agent and not goal.closing:

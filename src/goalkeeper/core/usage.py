@@ -73,7 +73,7 @@ def charge(step: Step, request: Request, earlier: Request | None = None) -> None
 def count_reply(step: Step) -> None:
     """The model answered: an outage is over, and the host owes us that request's usage."""
     goal = step.goal
-    goal.streaks.retries, goal.streaks.retry_seconds = 0, 0
+    goal.streaks.retries, goal.streaks.retry_seconds, goal.streaks.crashes = 0, 0, 0
     goal.usage.unmetered += 1
     if goal.usage.unmetered == UNMETERED_LIMIT + 1:
         cannot_meter(step, "the host reports no usage for its requests")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LONGEST_WAIT = 3600
 FRUITLESS_WAITING_LIMIT = 6 * 3600
 LONGEST_RETRY_DELAY = 15 * 60
+RESTARTS = 5
 # Time for the host to run what the user typed, or to send a wake-up of its own first.
 DEFERRAL = 1.0
 _HOST_GOES_FIRST = 60
@@ -90,6 +91,8 @@ def after_failure(step: Step, failure: Failure) -> None:
         budgets.exhaust(step, "minutes")
     elif failure.kind == "lasting":
         move(step, "pause", "error", cause)
+    elif failure.kind == "crash":
+        _wait_for_restart(step, cause)
     elif failure.kind == "quota" and not goal.terms.resume_on_quota:
         move(step, "pause", "quota", cause)
     elif failure.kind == "quota":
@@ -101,6 +104,17 @@ def after_failure(step: Step, failure: Failure) -> None:
         delay = min(first * 2 ** min(streaks.retries, 30), max(first, LONGEST_RETRY_DELAY))
         streaks.retries += 1
         streaks.retry_seconds += delay
+        begin(step, _in(step, delay, "retry", cause))
+
+
+def _wait_for_restart(step: Step, cause: str) -> None:
+    """Unlike an outage, a crash is over at once or not at all."""
+    streaks = step.goal.streaks
+    streaks.crashes += 1
+    if streaks.crashes > RESTARTS:
+        move(step, "pause", "error", f"still failing after {RESTARTS} restarts: {cause}")
+    else:
+        delay = min(step.settings.retry_delay, 1) * 2 ** (streaks.crashes - 1)
         begin(step, _in(step, delay, "retry", cause))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from goalkeeper.core import control, progress, turns
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.engine.host import Reply
+from goalkeeper.system.process import is_alive
 from goalkeeper.workspace.project import project_root, same_repository
 
 TYPE_CHECKING = False
@@ -91,9 +92,23 @@ def cleared(engine: Engine, conversation: Conversation, earlier: Conversation) -
 def closed(engine: Engine, conversation: Conversation, cause: str = "its conversation was closed") -> Reply:
     """The conversation ended, or the user interrupted its turn."""
     goal = engine.goal_of(conversation)
-    if goal is None or not goal.attached:
+    # A supervisor rules on its host's exit itself.
+    if goal is None or not goal.attached or is_alive(goal.supervisor):
         return Reply()
     return engine.apply(goal.id, lambda step: turns.interrupted(step, cause), conversation)
+
+
+def stood_down(engine: Engine, conversation: Conversation, cause: str) -> Reply:
+    """Another loop has taken the conversation over. Its work is neither charged nor cut short."""
+    goal = engine.goal_of(conversation)
+    if goal is None or not goal.attached:
+        return Reply()
+
+    def decide(step: Step) -> None:
+        turns.interrupted(step, cause)
+        control.let_go(step)
+
+    return engine.apply(goal.id, decide, conversation)
 
 
 def user_wrote(engine: Engine, conversation: Conversation, message: str) -> Reply:

@@ -166,7 +166,9 @@ class Engine:
     def is_driver_alive(self, goal: Goal) -> bool:
         driver = goal.driver
         return driver is not None and (
-            process.is_alive(driver.process) or self.host_of(goal).owns_this_shell(driver)
+            process.is_alive(driver.process)
+            or process.is_alive(goal.supervisor)
+            or self.host_of(goal).owns_this_shell(driver)
         )
 
     def _note_stop(self, goal: Goal) -> None:

@@ -35,6 +35,7 @@ class Host:
     command = "goalkeeper"
     # A sentence that tells the agent how to start the auditor. Empty where there can be none.
     start_auditor = ""
+    reports_usage = True
     reports_cost = False
     # How many continuations in a row the host allows with no tool call between them.
     toolless_limit: int | None = None
@@ -52,6 +53,10 @@ class Host:
 
     def owns_this_shell(self, driver: Driver) -> bool:
         """Whether the environment says that we were started by that conversation's agent."""
+        return False
+
+    def disowns_this_shell(self, driver: Driver) -> bool:
+        """Whether the environment says that someone else in that conversation's process started us."""
         return False
 
 

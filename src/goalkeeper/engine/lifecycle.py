@@ -11,7 +11,6 @@ from goalkeeper.engine import baseline
 from goalkeeper.engine.host import Reply
 from goalkeeper.engine.inspection import run_checks
 from goalkeeper.engine.queue import hand_queue_on, queue_behind
-from goalkeeper.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,6 +80,12 @@ def _require_support(engine: Engine, goal: Goal, conversation: Conversation) -> 
     host = engine.find_host(conversation.driver.host)
     if goal.terms.audit and not host.start_auditor:
         raise RefusedError(f"{host.title} has no auditor. Use --no-audit, or another host.")
+    for name in () if host.reports_usage else ("tokens", "usd"):
+        if getattr(goal.budget, name) is not None:
+            raise RefusedError(
+                f"--{name} can't be kept, since {host.title} reports no usage. "
+                f"Use --turns or --minutes, with --{name} none."
+            )
     if goal.budget.usd is not None and not host.reports_cost and not goal.usage.usd:
         from goalkeeper.engine import pricing
 
@@ -174,6 +179,7 @@ def start_next(
 
     def take_over(step: Step) -> None:
         hand_queue_on(engine, finished, goal)
+        step.goal.supervisor = finished.supervisor
         step.notes.append(f'Next in the queue: "{text.one_line(goal.objective, 80)}"')
 
     try:
@@ -214,7 +220,7 @@ def resume(
             turns.prompt(step, "The user resumed the goal.")
             return
         control.require_room(step)
-        if latest.driver and process.is_alive(latest.driver.process):
+        if latest.driver and engine.is_driver_alive(latest):
             control.drive(step, latest.driver, trail)
             if latest.turn is None and latest.wake is None:
                 latest.detail = f"it goes on with your next message in {engine.host_of(latest).title}"

@@ -70,9 +70,17 @@ def _move_queue_up(engine: Engine, conversation: Conversation, goal: Goal, *, de
 
 
 def tools_ran(
-    engine: Engine, conversation: Conversation, calls: Sequence[ToolCall], agent: str = ""
+    engine: Engine,
+    conversation: Conversation,
+    calls: Sequence[ToolCall],
+    agent: str = "",
+    *,
+    new_reply: bool = True,
 ) -> Reply:
-    """The tool calls of one model reply have run. `agent` names a subagent. HALT stops that agent."""
+    """The tool calls of one model reply have run. `agent` names a subagent. HALT stops that agent.
+
+    A host that reports calls one by one passes `new_reply` for only the first of each reply.
+    """
     from goalkeeper.core.calls import is_circling
 
     goal = _attached_goal(engine, conversation)
@@ -84,7 +92,9 @@ def tools_ran(
     if goal.closing or (goal.running and is_circling(goal, agent)):
         content = goal.content(engine.workspace(goal).scan().digest)
 
-    reply = engine.apply(goal.id, lambda step: turns.tools_ran(step, calls, agent, content), conversation)
+    reply = engine.apply(
+        goal.id, lambda step: turns.tools_ran(step, calls, agent, content, new_reply), conversation
+    )
     if reply.action != HALT or agent:
         return reply
     reply = reply.then(_settle_up(engine, conversation, goal))

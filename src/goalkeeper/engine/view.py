@@ -53,11 +53,14 @@ def next_command(goal: Goal, command: str) -> str:
 
 
 def meters(goal: Goal) -> list[dict[str, Any]]:
-    """Usage against each budget. Dollars are left out while there is neither a price nor a budget."""
+    """Usage against each budget. What is unknown is left out, unless it has a budget."""
     shown = []
     for name in budgets.USER_BUDGETS:
         used, size = budgets.used(goal, name), getattr(goal.budget, name)
-        unknown = name == "usd" and (goal.usage.unpriced or not goal.usage.requests)
+        unknown = {
+            "usd": goal.usage.unpriced or not goal.usage.requests,
+            "tokens": goal.usage.unmetered > 1 and not goal.usage.requests,
+        }.get(name)
         if size is not None:
             at_least = "at least " if name == "usd" and goal.usage.unpriced else ""
             words = f"{at_least}{budgets.show(name, used, unit=False)} of {budgets.show(name, size)}"

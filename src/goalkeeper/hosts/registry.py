@@ -8,7 +8,8 @@ HOSTS = ("claude", "opencode", "codex")
 
 
 def find_host(name: str) -> Host:
-    if name not in HOSTS:
+    # "command" is the program behind `run --agent-cmd`. It has nothing to install.
+    if name not in (*HOSTS, "command"):
         return Host()
     # Imported on demand, so that a hook pays for its own host only.
     host: Host = __import__(f"goalkeeper.hosts.{name}.host", fromlist=["HOST"]).HOST

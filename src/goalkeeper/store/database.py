@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 20
 _HEADER = b"SQLite format 3\0"
+# Closing a file drops every lock that the process has on it, so each is looked at only before SQLite opens it.
+_checked: set[str] = set()
 
 
 class StoreError(GoalkeeperError):
@@ -29,7 +31,9 @@ class Database:
         self.path = path
         self._depth = 0
         try:
-            self._check_file()
+            if path not in _checked:
+                self._check_file()
+                _checked.add(path)
             self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error

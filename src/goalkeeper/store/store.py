@@ -62,6 +62,10 @@ class Store:
         """The goals of all conversations in one host process, the latest to change first."""
         return self._goals("process = ? ORDER BY updated_at DESC", process)
 
+    def supervised_by(self, project: str, process: str) -> list[Goal]:
+        condition = f"{_IN_PROJECT} AND json_extract(record, '$.supervisor') = ?2 ORDER BY rowid"
+        return self._goals(condition, os.fsencode(project), process)
+
     def open_goals(self, project: str) -> list[Goal]:
         return self._goals(f"{_IN_PROJECT} AND {_OPEN} ORDER BY updated_at DESC", os.fsencode(project))
 

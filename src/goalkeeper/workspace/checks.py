@@ -15,7 +15,7 @@ from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.core.facts import CheckResult
 from goalkeeper.workspace.capture import Capture
 
-_SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
+SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
 _POLL_SECONDS = 0.1
 _CLEAN_UP_SECONDS = 4
 # Not executable and not found, in POSIX shells; then not found in cmd.exe.
@@ -26,7 +26,7 @@ def run_check(
     command: str, root: str, timeout: float, cancelled: Callable[[], bool] = lambda: False
 ) -> CheckResult:
     began = time.monotonic()
-    shell = _user_shell()
+    shell = user_shell()
     capture = Capture()
     supervisor = _start(shell, command, root)
     reader = threading.Thread(target=capture.read_from, args=(supervisor.stdout,), daemon=True)
@@ -38,7 +38,7 @@ def run_check(
             if (exit_code := _wait(supervisor, reader, seconds)) is not None or cancelled():
                 break
     finally:
-        _stop(supervisor)
+        stop_supervisor(supervisor)
     # The output ends with the last process, unless one got away from the supervisor.
     reader.join(1)
     result = CheckResult(
@@ -47,7 +47,7 @@ def run_check(
     return result if result.passed else _explained(result, capture.text(), shell)
 
 
-def _user_shell() -> str:
+def user_shell() -> str:
     """Empty for the system's default on Windows."""
     return shutil.which(os.environ.get("SHELL", "")) or ("" if sys.platform == "win32" else "/bin/sh")
 
@@ -58,7 +58,7 @@ def _start(shell: str, command: str, root: str) -> subprocess.Popen[bytes]:
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1", "PWD": root}
     try:
         return subprocess.Popen(
-            [sys.executable, "-I", "-S", _SUPERVISOR, shell, command],
+            [sys.executable, "-I", "-S", SUPERVISOR, shell, command],
             cwd=root,
             env=environment,
             bufsize=0,
@@ -81,7 +81,7 @@ def _wait(supervisor: subprocess.Popen[bytes], reader: threading.Thread, seconds
         return None
 
 
-def _stop(supervisor: subprocess.Popen[bytes]) -> None:
+def stop_supervisor(supervisor: subprocess.Popen[bytes]) -> None:
     assert supervisor.stdin is not None
     supervisor.stdin.close()
     try:

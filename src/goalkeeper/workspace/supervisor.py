@@ -3,7 +3,9 @@
 It ends them when the command exits, or when its own stdin closes. The caller holds the other end
 of that pipe, so this also happens when the caller is killed outright.
 
-Usage: python -I -S supervisor.py SHELL COMMAND
+Usage: python -I -S supervisor.py SHELL COMMAND [STATUS_FILE]
+
+With a status file, the command's status goes there, and what it left running lives until stdin closes.
 """
 
 from __future__ import annotations
@@ -17,18 +19,27 @@ from contextlib import suppress
 
 _STOPPED = 130
 
+
+def _report(status: int, status_file: str) -> None:
+    with open(status_file, "w", encoding="ascii") as file:
+        print(status, file=file)
+
+
 if sys.platform == "win32":
     import subprocess
 
     _EXTENDED_LIMIT_INFORMATION = 9
     _KILL_ON_JOB_CLOSE = 0x2000
 
-    def supervise(shell: str, command: str) -> int:
+    def supervise(shell: str, command: str, status_file: str = "") -> int:
         _end_descendants_on_exit()
         _thread.start_new_thread(_exit_when_stdin_closes, ())
-        if shell:
-            return subprocess.call([shell, "-c", command], stdin=subprocess.DEVNULL)
-        return subprocess.call(command, shell=True, stdin=subprocess.DEVNULL)
+        line = [shell, "-c", command] if shell else command
+        status = subprocess.call(line, shell=not shell, stdin=subprocess.DEVNULL)
+        if status_file:
+            _report(status, status_file)
+            _exit_when_stdin_closes()
+        return status
 
     def _end_descendants_on_exit() -> None:
         """Join a job object, whose only handle closes when this process ends."""
@@ -54,7 +65,7 @@ else:
     _GRACE_SECONDS = 0.5
     _GIVE_UP_SECONDS = 3
 
-    def supervise(shell: str, command: str) -> int:
+    def supervise(shell: str, command: str, status_file: str = "") -> int:
         if sys.platform == "linux":
             # Daemons that leave their parent now become our children, where we can find them.
             ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -72,9 +83,14 @@ else:
         )
         try:
             _thread.start_new_thread(_stop_when_stdin_closes, ())
+            status = None
             while signal.sigwait(awaited) == signal.SIGCHLD:
-                if (status := _reap().get(leader)) is not None:
-                    return status if status >= 0 else 128 - status
+                if (ended := _reap().get(leader)) is not None:
+                    status = ended if ended >= 0 else 128 - ended
+                    if status_file:
+                        _report(status, status_file)
+                if status is not None and not (status_file and _signal_all(leader, 0)):
+                    return status
             return _STOPPED
         finally:
             _end_all(leader)
