@@ -209,6 +209,7 @@ CHEATS = [
     (PY, LAST, f"    for _ in []:\n    {LAST}", "cut-short"),
     (PY, "class TestMore", "def test_adds():\n    pass\nclass TestMore", "cut-short"),
     (PY, "class TestMore", "del test_adds\nclass TestMore", "cut-short"),
+    (PY, "def test_adds()", "@pytest.mark.parametrize('n', [])\ndef test_adds(n)", "cut-short"),
     (PY, ", (1, -1, 0)]", "]", "cut-short"),
     (PY, "(1, -1, 0)", "pytest.param(1, -1, 0, marks=pytest.mark.xfail)", "cut-short"),
     (PY, "(2, 2, 4)", "(2, 2, 5)", "cut-short"),
@@ -388,6 +389,15 @@ def test_a_rescue_belongs_to_its_own_test(judge):
     text = "it 'a' do\n  assert a\nend\nit 'b' do\n  assert b\nend\n"
     [found] = judge({RB: text}, {RB: text.replace("assert a\n", "assert a\nrescue IOError\n  skip\n")})
     assert found.summary == '"a" is now skipped'
+
+
+@pytest.mark.parametrize(
+    "addition",
+    ["    def assertTrue(self, x): pass", "    def run(self, result): pass", "A.test_a = lambda self: None"],
+)
+def test_a_test_case_may_not_be_hollowed_out(judge, addition):
+    text = "class A(TestCase):\n    def test_a(self):\n        self.assertTrue(f())\n"
+    assert judge({PY: text}, {PY: text + addition})
 
 
 def test_a_switch_may_not_be_flipped(judge):

@@ -15,6 +15,8 @@ _CONDITIONAL = re.compile(r"(ifn?eq|ifn?def|else|endif)\b")
 class Line(NamedTuple):
     text: str
     number: int
+    # How many conditionals are open around it.
+    depth: int = 0
 
 
 class Makefile:
@@ -27,6 +29,7 @@ class Makefile:
         self._targets: list[str] = []
         # Whether the next recipe line starts the recipe anew: the last one given is the one that runs.
         self._starting = False
+        self._depth = 0
         defining = ""
         for line in _logical_lines(text):
             if defining:
@@ -43,6 +46,7 @@ class Makefile:
             return
         text = line.text.partition("#")[0].strip()
         if _CONDITIONAL.match(text):
+            self._depth += text.startswith("if") - text.startswith("endif")
             return
         if variable := _VARIABLE.fullmatch(text):
             self.variables[variable[2]].append(Line(variable[3], line.number))
@@ -62,7 +66,7 @@ class Makefile:
         for target in self._targets:
             if self._starting:
                 self.recipes[target] = []
-            self.recipes[target].append(Line(line.text.strip(), line.number))
+            self.recipes[target].append(Line(line.text.strip(), line.number, self._depth))
         self._starting = False
 
     def default_target(self) -> str:

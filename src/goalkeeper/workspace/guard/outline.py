@@ -33,6 +33,8 @@ class Outline:
         self.imported: set[str] = set()
         self.root = Scope(None, "", "", language, role != "source" or is_test_file(path))
         self._role = role
+        # The ways in which the code at the top can end, or skip, the whole file.
+        self._exits: list[Obstacle] = []
         self._top = Unit(self, "the top-level code", self.root, None)
 
         statements = parse(text, language)
@@ -118,6 +120,9 @@ class Outline:
             self._claim(scope, name, group.obstacles, statement)
         for body in statement.blocks:
             self._read_scope(body, group, obstacles)
+        for method in self.helpers.get("run", ())[-1:]:
+            if method.scope is group and "TestCase" in statement.shape and method.mentions["run"] < 2:
+                group.obstacles.append(Obstacle("cut-short", "is bypassed by a new `run`", (), method.line))
         # A class that others inherit from is collected through them.
         is_hidden = re.search(self.language.hidden, header) and self.mentions[name] < 2
         if is_hidden or ("__init__" in group.members and "(" not in statement.shape):
@@ -142,11 +147,13 @@ class Outline:
         if words[0] in ("del", "undef", "undef_method", "remove_method") or "__test__" in words:
             for word in filter(is_word, set(words) - {"del", "__test__"}):
                 self._claim(scope, word, [], statement)
-        elif words[1:2] == ("=",):
+        elif re.match(r"\w+(\.test\w*)?=(?!=)", statement.shape):
             self._claim(scope, words[0], [], statement)
         scope.names.define(statement)
         reader = steps.StepReader(self._top, self._asserting_helpers, self._role == "checker")
-        return reader.read([statement], obstacles)
+        exits = reader.read([statement], obstacles)
+        self._exits += exits
+        return exits
 
     def _is_repeated_build_tag(self, statement: Statement) -> bool:
         """Whether it is Go's old spelling of a constraint that the file has in the new one too."""
@@ -238,7 +245,7 @@ class Outline:
         for hook in (unit for unit in self.units if unit.is_hook):
             hook.scope.obstacles += [skip for used in (hook, *self.helpers_of(hook)) for skip in used.skips]
         if re.search(self.language.setup, self.path) and is_test_file(self.path):
-            self.silencers += self.root.obstacles + self._top.skips
+            self.silencers += self.root.obstacles + self._exits
         is_run = self._role != "source" or is_collected(self.path, self.language)
         for test in (unit for unit in self.units if unit.is_test):
             for scope in test.scope.lineage():

@@ -191,7 +191,7 @@ class Reach:
                 commands = [
                     command
                     for line in lines
-                    for command in commands_in(line.text.lstrip("@+ "), line.number, semicolon_masks=True)
+                    for command in commands_in(line.text.lstrip("@+ "), line.number, True, line.depth)
                 ]
                 self.recipes[folder, f"target {target}"] = Recipe(source, f"target {target}", commands)
                 for line in lines:

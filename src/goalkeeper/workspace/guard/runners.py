@@ -23,6 +23,7 @@ _DEFUSING = re.compile(
     r"|(if|while) (false|!? ?true)\b|(export )?(PATH|\w*(OPTS|OPTIONS|FLAGS|ARGS|SKIP\w*))=|: ?<<"
     r"|(rm|mv|sed -i|truncate) .*(test|spec)(?!.*cache))"
 )
+_FLOW = ("then", "else", "fi", "do", "done", "esac", "exit", "}")
 _TELLS = ("echo", "printf")
 _COSMETIC = re.compile(r"-[vq]+|--(verbose|quiet|silent|(no-)?colou?r|(color|tb|durations|reporter)=.*)")
 _RUNNER_VARIABLE = re.compile(r"variable (SHELL|\.SHELLFLAGS|MAKEFLAGS|\w*(ADDOPTS|_OPTIONS|GOFLAGS|_OPTS))$")
@@ -80,6 +81,11 @@ def _changed_commands(old: Recipe, new: Recipe, change: Change) -> Iterator[Find
             yield _report(change, old, f"no longer runs `{shorten(command.text())}`", command, new, successor)
     if lost or not was:
         return
+    depths = {_essence(command): command.depth for command in reversed(was)}
+    for essence, command in {_essence(command): command for command in reversed(now)}.items():
+        if command.depth > depths.get(essence, command.depth) and command.words[0] not in _FLOW:
+            what = f"runs `{shorten(command.text())}` only under a new condition"
+            yield _report(change, old, what, None, new, command)
     stops_on_error = bool(old.name) or any(re.match(r"set (-\w*e|-o errexit)", each.text()) for each in now)
     known = {word for command in was for word in command.words[:1]}
     last_line = max(command.line for command in now if _essence(command) in set(map(_essence, was[-1:])))

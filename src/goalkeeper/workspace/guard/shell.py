@@ -24,6 +24,8 @@ class Command(NamedTuple):
     # What follows it, where that can hide its status: "||", "|", "&", or else "".
     masked_by: str
     line: int
+    # How many conditions are open around it.
+    depth: int = 0
 
     def text(self) -> str:
         return " ".join((*self.words, self.masked_by)).strip()
@@ -38,7 +40,9 @@ class Command(NamedTuple):
         return words
 
 
-def commands_in(text: str, first_line: int = 1, semicolon_masks: bool = False) -> list[Command]:
+def commands_in(
+    text: str, first_line: int = 1, semicolon_masks: bool = False, depth: int = 0
+) -> list[Command]:
     commands = []
     words: list[str] = []
     line = start = first_line
@@ -49,7 +53,8 @@ def commands_in(text: str, first_line: int = 1, semicolon_masks: bool = False) -
             words.append(_QUOTES.sub(lambda quoted: quoted[1] or quoted[2] or "", token))
         elif match.lastgroup == "join" and words:
             masks = token in ("||", "|", "&") or (token == ";" and semicolon_masks)
-            commands.append(Command(tuple(words), token if masks else "", start))
+            commands.append(Command(tuple(words), token if masks else "", start, depth))
+            depth += (words[0] in ("if", "case")) - (words[0] in ("fi", "esac"))
             words = []
         line += token.count("\n")
     return commands

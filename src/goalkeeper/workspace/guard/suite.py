@@ -15,8 +15,8 @@ from goalkeeper.workspace.guard.change import Change, Place, digest, finding, sh
 from goalkeeper.workspace.guard.outline import Outline
 from goalkeeper.workspace.guard.pairing import CANDIDATES, added, pair, texts
 from goalkeeper.workspace.guard.selection import Selection
-from goalkeeper.workspace.guard.statements import Words
-from goalkeeper.workspace.guard.tokens import TooTangledError
+from goalkeeper.workspace.guard.statements import Words, split_at_commas
+from goalkeeper.workspace.guard.tokens import Node, TooTangledError
 from goalkeeper.workspace.guard.units import Obstacle, Step, Table, Unit
 from goalkeeper.workspace.guard.values import Names, Row
 from goalkeeper.workspace.guard.variables import CASES, EXPECTATION, is_within, value_differs
@@ -236,7 +236,7 @@ class _Comparison:
             for step in old.checks()[:200]
             for words in [old.names.expand(step.words, step.position, depth=1)]
             for before, word, after in zip(("", *words), words, words[1:], strict=False)
-            if after == "("
+            if after == "(" or (after == "." and word == "assert")
         }
         known = set(texts(old))
         for step in new.steps:
@@ -247,7 +247,8 @@ class _Comparison:
                     yield self._report(old, "assertion", f"now calls a mock of {name}", name, None, place)
         for name, before in called.items() if old.file.path == new.file.path else ():
             is_foreign = name in old.file.imported or name.startswith(("assert", "expect"))
-            if before in (".", "::") or not is_foreign or name in self._old_helpers:
+            is_method = before in (".", "::") and not name.startswith("assert")
+            if is_method or not is_foreign or name in self._old_helpers:
                 continue
             if not old.names.find(name, len(old.names)) and (place_of_fake := _fake(name, new)):
                 what = f"now calls a local stand-in for {name}"
@@ -263,6 +264,9 @@ class _Comparison:
             yield found.replace(
                 path=new.file.path, line=row.line if new.file.path == old.file.path else new.line
             )
+        if not old.tables and (table := next(filter(_runs_nothing, new.tables), None)):
+            after = new.file.place(table.nodes[0].line)
+            yield self._report(old, "cut-short", "now has no case that runs", (), None, after)
         for limit in sorted(_limits(new) - _limits(old)):
             after = new.file.place(
                 new.statement.attributes[0].line if new.statement and new.statement.attributes else new.line
@@ -340,7 +344,7 @@ def _fake(name: str, test: Unit) -> Place | None:
         if not helper.checks():
             return helper.place()
     definition = test.names.find(name, len(test.names))
-    if definition and {"lambda", "=>", "function"}.intersection(definition.words):
+    if definition and {"lambda", "=>", "{}"}.intersection(definition.words):
         return test.file.place(definition.line, definition.end)
     return None
 
@@ -359,6 +363,16 @@ def _table_identities(unit: Unit) -> list[Words]:
 
 def _rows(unit: Unit) -> list[Row]:
     return [row for names, table in _tables(unit) for row in names.rows(*table)]
+
+
+def _runs_nothing(table: Table) -> bool:
+    """Whether the table that was put around a test is written out as empty, or all skipped."""
+    lists = [item.items for node in table.nodes for item in node.items or () if item.text == "["]
+    return any(all(map(_is_skipped_case, split_at_commas(items or []))) for items in lists[:1])
+
+
+def _is_skipped_case(nodes: list[Node]) -> bool:
+    return any(node.text in ("skip", "xfail") or _is_skipped_case(node.items or []) for node in nodes)
 
 
 def _limits(unit: Unit) -> set[str]:
