@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from goalkeeper.cli.helping import examples
 from goalkeeper.cli.shared import terminal
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.core.step import REFUSE
@@ -25,7 +26,9 @@ def _call(name: str, arguments: dict[str, object]) -> None:
     sys.exit(reply.action == REFUSE)
 
 
-@click.command()
+@click.command(
+    epilog=examples('complete --evidence "All 48 tests pass" --evidence "The README has a login section"')
+)
 @click.option("--evidence", required=True, multiple=True, help="A line for each requirement, in order.")
 @click.option("--test-changes", default="", help="Why existing tests had to change.")
 def complete(evidence: tuple[str, ...], test_changes: str) -> None:
@@ -33,14 +36,14 @@ def complete(evidence: tuple[str, ...], test_changes: str) -> None:
     _call("complete", {"evidence": "\n".join(evidence), "test_changes": test_changes})
 
 
-@click.command()
+@click.command(epilog=examples('block --reason "The staging password is missing"'))
 @click.option("--reason", required=True, help="What is in the way.")
 def block(**arguments: object) -> None:
     """For agents: report that the goal needs the user."""
     _call("block", arguments)
 
 
-@click.command()
+@click.command(epilog=examples('wait --reason "The build" --seconds 600 --path dist/app.js'))
 @click.option("--reason", required=True, help="What is awaited.")
 @click.option("--seconds", required=True, help="The longest to wait, at most 3600.")
 @click.option("--path", help="Wake early when this appears or changes.")

@@ -1,82 +1,79 @@
-"""The `goalkeeper` command."""
+"""The `goalkeeper` command: picks the quickest way to run what was asked, and ends every failure alike."""
 
 from __future__ import annotations
 
-import importlib
+import io
+import os
 import sys
 
-import click
-
-from goalkeeper.cli.shared import shared_command
-from goalkeeper.commands.grammar import COMMANDS
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.core.text import plain
-from goalkeeper.system.failures import explain
 
-FAILURE, USAGE = 1, 2
-
-# The terminal's own commands, and the module in this folder that defines each under that name.
-_TERMINAL_COMMANDS = {
-    "install": "install",
-    "uninstall": "install",
-    "run": "run",
-    "demo": "demo",
-    "complete": "agent",
-    "block": "agent",
-    "wait": "agent",
-}
-
-
-class _Commands(click.Group):
-    """Loads a command only when it is asked for."""
-
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*COMMANDS, *_TERMINAL_COMMANDS]
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = cmd_name.lower()
-        if name in _TERMINAL_COMMANDS:
-            module = importlib.import_module(f"goalkeeper.cli.{_TERMINAL_COMMANDS[name]}")
-            return next(
-                found
-                for found in vars(module).values()
-                if isinstance(found, click.Command) and found.name == name
-            )
-        return shared_command(COMMANDS[name]) if name in COMMANDS else None
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if self.get_command(ctx, args[0]) is None and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            close = get_close_matches(args[0].lower(), self.list_commands(ctx), n=1)
-            hint = (
-                f"Did you mean `goalkeeper {close[0]}`?"
-                if close
-                else "A new goal needs `goalkeeper set <objective>`."
-            )
-            raise RefusedError(f"There is no command {args[0][:40]!r}. {hint}")
-        return super().resolve_command(ctx, args)
-
-
-@click.group(
-    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.version_option(package_name="goalkeeper")
-@click.pass_context
-def goalkeeper(context: click.Context) -> None:
-    """Keep a coding agent working until the goal is proven done, the budget is spent, or it is stuck."""
-    if context.invoked_subcommand is None:
-        shared_command(COMMANDS["status"]).main([], standalone_mode=False)
+FAILURE, USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+COMPLETION_VARIABLE = "_GOALKEEPER_COMPLETE"
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        goalkeeper()
+        try:
+            _run(sys.argv[1:])
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
     except RefusedError as refusal:
-        click.echo(plain(str(refusal)), err=True)
+        print(plain(str(refusal)), file=sys.stderr)
         sys.exit(USAGE)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(PIPE_CLOSED)
     except Exception as error:
-        click.echo(f"goalkeeper: {explain(error)}", err=True)
+        from goalkeeper.system.failures import explain
+
+        print(f"goalkeeper: {explain(error)}", file=sys.stderr)
         sys.exit(FAILURE)
+
+
+def _run(words: list[str]) -> None:
+    """Loading click takes longer than most commands do, so it is left to those that need it."""
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from goalkeeper.cli.group import complete
+
+        complete(instruction)
+    elif words[:1] == ["statusline"] and words[1:] in ([], ["--color"]):
+        from goalkeeper.cli.statusline import show
+
+        show(colour="--color" in words)
+    elif left := _run_shared(words):
+        from goalkeeper.cli.group import run
+
+        run(left)
+
+
+def _run_shared(words: list[str]) -> list[str]:
+    """Run a command that the hosts have too. For anything else, return the words to give to click."""
+    from goalkeeper.commands.grammar import COMMANDS
+
+    if not words or words[0].partition("=")[0] in ("--json", "--goal"):
+        words = ["status", *words]
+    name = words[0].lower()
+    if name == "help":
+        return [*words[1:2], "--help"]
+    # The terminal's `report` has formats that a host's lacks.
+    if name == "report" or name not in COMMANDS:
+        return words
+
+    from goalkeeper.cli.shared import terminal
+    from goalkeeper.commands.dispatch import carry_out
+    from goalkeeper.commands.parse import parse_argv
+
+    request = parse_argv(words)
+    if request.name == "help":
+        return [name, "--help"]
+    with terminal() as caller:
+        print(carry_out(caller, request).to_user)
+    return []

@@ -13,12 +13,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from goalkeeper.cli.tones import COLOURS, check_tone, meter_tone, share, status_tone
+from goalkeeper.engine.tones import CHECK_MARKS, COLOURS, check_tone, meter_tone, share, status_tone
 from goalkeeper.core.text import one_line
 
 _BAR_CELLS = 20
 _PIPE_COLUMNS = 200
-_CHECK_MARKS = {True: "✓", False: "✗", None: "·"}
 
 
 class _Console(Console):
@@ -58,7 +57,7 @@ def budget_bars(view: Mapping[str, Any], columns: int = 80) -> Table:
 def check_lines(view: Mapping[str, Any]) -> list[Text]:
     return [
         line(
-            (_CHECK_MARKS[check["passed"]], COLOURS[check_tone(check)]),
+            (CHECK_MARKS[check["passed"]], COLOURS[check_tone(check)]),
             f" {one_line(check['command'], 200)} ",
             (check["outcome"], "dim"),
         )

@@ -1,4 +1,4 @@
-"""The report as plain text."""
+"""The report as plain text, and the wording that its other formats share."""
 
 from __future__ import annotations
 
@@ -7,51 +7,87 @@ from goalkeeper.core import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
     from typing import Any
+
+# Enough to judge by, and little enough for a screen or two. The HTML page has the rest.
+OBJECTIVE_BYTES = 1000
+_PROOF_BYTES = 400
+_FILES_SHOWN = 12
+_OUTPUT_LINES = 8
+
+
+def cost(facts: Mapping[str, Any]) -> str:
+    cached = facts["usage"]["cache_read_tokens"]
+    apart = f" (and {text.amount(cached)} tokens read from cache)" if cached else ""
+    return ", ".join(meter["text"] for meter in facts["meters"]) + apart
+
+
+def standing(evidence: Mapping[str, Any]) -> str:
+    return "seen to pass" if evidence["witnessed"] else "only claimed"
+
+
+def next_step(facts: Mapping[str, Any]) -> str:
+    """Nothing for a complete goal, whose next command is this report."""
+    return "" if facts["status"] == "complete" else str(facts["next"])
+
+
+def _excerpt(block: str) -> str:
+    lines = block.splitlines()
+    if len(lines) > _OUTPUT_LINES + 1:
+        half = _OUTPUT_LINES // 2
+        lines[half:-half] = [f"… {len(lines) - _OUTPUT_LINES:,} more lines"]
+    return indent("\n".join(lines), "  | ")
+
+
+def _checks(facts: Mapping[str, Any]) -> Iterator[str]:
+    for check in facts["checks"]:
+        yield f"{text.one_line(check['command'], 500)}: {check['outcome']} (at the start: {check['at_start']})"
+        yield _excerpt(check.get("output", ""))
 
 
 def _evidence(facts: Mapping[str, Any]) -> Iterator[str]:
     for requirement in facts["requirements"]:
-        yield f"{requirement['number']}. {text.one_line(requirement['text'], 200)}"
+        lacking = "" if requirement["evidence"] else " (no evidence)"
+        yield f"{requirement['number']}. {text.one_line(requirement['text'], 200)}{lacking}"
         for item in requirement["evidence"]:
-            yield indent(item["proof"], "   ")
+            yield indent(text.clip(item["proof"], _PROOF_BYTES), "   ")
             if item["command"]:
-                standing = "seen to pass" if item["witnessed"] else "only claimed"
-                yield f"   $ {text.one_line(item['command'], 300)} ({standing})"
-        if not requirement["evidence"]:
-            yield "   No evidence."
+                yield f"   $ {text.one_line(item['command'], 300)} ({standing(item)})"
 
 
 def _test_changes(facts: Mapping[str, Any]) -> Iterator[str]:
     for finding in facts["findings"]:
         yield text.one_line(f"{finding['path']}:{finding['line']}: {finding['summary']}", 400)
-        yield indent(finding["diff"])
+        yield _excerpt(finding["diff"])
     if facts["findings"] and facts["test_changes"]:
         yield f"The agent's reason: {facts['test_changes']}"
 
 
-def report_text(facts: Mapping[str, Any]) -> str:
-    more_files = facts["changed_count"] - len(facts["changed_files"])
-    cached = facts["usage"]["cache_read_tokens"]
+def _files(facts: Mapping[str, Any]) -> str:
+    names = [text.one_line(name, 200) for name in facts["changed_files"][:_FILES_SHOWN]]
+    more = facts["changed_count"] - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
+
+
+def report_text(facts: Mapping[str, Any], heading: Callable[[str], str] = str) -> str:
+    """The outcome, the cost and the next command come first, since the rest can be long."""
+    summary = [
+        heading(f"Goal {facts['id']}: {facts['label']}"),
+        indent(facts["detail"]),
+        indent(facts["grounds"]),
+        f"Cost: {cost(facts)}",
+        f"Next: {next_step(facts)}" if next_step(facts) else "",
+    ]
     sections = {
-        "Objective": [facts["objective"]],
-        "Checks": [
-            f"{c['command']}: {c['outcome']} (at the start: {c['at_start']})" for c in facts["checks"]
-        ],
+        "Objective": [text.clip(facts["objective"], OBJECTIVE_BYTES)],
+        "Checks": _checks(facts),
         "Requirements": _evidence(facts),
         "Test changes": _test_changes(facts),
         "Auditor": [facts["audit_report"]],
-        "Files changed": [*facts["changed_files"], f"and {more_files:,} more" if more_files else ""],
-        "Cost": [
-            ", ".join(meter["text"] for meter in facts["meters"]),
-            f"{text.amount(cached)} tokens read from cache" if cached else "",
-        ],
+        "Files changed": [_files(facts)],
         "The agent's last words": [facts["wrap_up"]],
     }
     bodies = {title: "\n".join(filter(None, lines)) for title, lines in sections.items()}
-    outcome = f"Goal {facts['id']}: {facts['label']}" + (
-        f"\n{indent(facts['detail'])}" if facts["detail"] else ""
-    )
-    blocks = [f"{title}\n{indent(body)}" for title, body in bodies.items() if body]
-    return "\n\n".join([outcome, *blocks, *([f"Next: {facts['next']}"] * (facts["status"] != "complete"))])
+    blocks = [f"{heading(title)}\n{indent(body)}" for title, body in bodies.items() if body]
+    return "\n\n".join(["\n".join(filter(None, summary)), *blocks])

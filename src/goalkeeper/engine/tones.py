@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 COLOURS = {"good": "green", "busy": "cyan", "wary": "yellow", "bad": "red", "quiet": "default"}
+CHECK_MARKS = {True: "✓", False: "✗", None: "·"}
 
 
 def status_tone(view: Mapping[str, Any]) -> str:
