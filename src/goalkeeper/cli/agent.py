@@ -9,10 +9,12 @@ import click
 from goalkeeper.cli.helping import examples
 from goalkeeper.cli.shared import terminal
 from goalkeeper.core.errors import RefusedError
+from goalkeeper.core.facts import ToolCall
 from goalkeeper.core.step import REFUSE
 from goalkeeper.core.text import plain
-from goalkeeper.engine import tools
+from goalkeeper.engine import loop, tools
 from goalkeeper.engine.host import Conversation
+from goalkeeper.hosts.command.host import HOST as PROGRAM
 
 
 def _call(name: str, arguments: dict[str, object]) -> None:
@@ -22,8 +24,13 @@ def _call(name: str, arguments: dict[str, object]) -> None:
             raise RefusedError(f"`{name}` is for the agent that works on a goal, and this is not its shell.")
         conversation = Conversation(driver=goal.driver, folder=goal.root)
         reply = tools.call(caller.engine, conversation, name, arguments, cwd=caller.folder)
+        if goal.driver.host == PROGRAM.name:
+            # No hook reports this agent's tool calls, so these few report themselves.
+            call = ToolCall(name=name, input="", result="")
+            after = loop.tools_ran(caller.engine, conversation, [call], new_reply=False)
+            reply = reply.then(after).replace(action=reply.action)
     click.echo(plain(reply.to_agent), err=reply.action == REFUSE)
-    sys.exit(reply.action == REFUSE)
+    sys.exit(1 if reply.action == REFUSE else 0)
 
 
 @click.command(
