@@ -5,26 +5,45 @@ from __future__ import annotations
 import re
 
 from goalkeeper.core.facts import Failure
-from goalkeeper.hosts.claude.flush import last_reply
+from goalkeeper.hosts.claude import flush
+from goalkeeper.hosts.claude.transcript import first_text, written_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from goalkeeper.hosts.claude.payloads import Payload
 
 _PASSING = ("rate_limit", "overloaded", "server_error", "max_output_tokens", "unknown")
 _PLAN_EXHAUSTED = r"You.ve (hit|reached) your .*limit|out of (extra )?usage|[Uu]sage limit reached"
 
 
-def failure(payload: Payload) -> Failure:
-    error = str(payload.get("error") or "unknown")
+def reported_failure(payload: Payload) -> Failure:
+    """From StopFailure. The HTTP status and a quota's reset time are only in the transcript."""
     said = str(payload.get("last_assistant_message") or payload.get("error_details") or "")
+    return _sort(payload.get("error"), said, _last_error(payload))
+
+
+def unreported_failure(payload: Payload, since: float) -> Failure | None:
+    """`claude -p` exits on a failed request, and doesn't wait for the StopFailure hook."""
+    flush.let_timer_pass()
+    row = _last_error(payload)
+    if not row or written_at(row) < since:
+        return None
+    return _sort(row.get("error"), first_text(row["message"]["content"]), row)
+
+
+def _last_error(payload: Payload) -> dict[str, Any]:
+    row = flush.last_reply(payload.get("transcript_path") or "")
+    return row if row.get("isApiErrorMessage") else {}
+
+
+def _sort(named: object, said: str, row: dict[str, Any]) -> Failure:
+    error = str(named or "unknown")
     message = f"{said} ({error})" if said else error
-    row = last_reply(payload.get("transcript_path") or "")
-    row = row if row.get("isApiErrorMessage") else {}
     if error == "rate_limit" and re.search(_PLAN_EXHAUSTED, said):
-        return Failure(
-            kind="quota", message=message, resets_at=(row.get("quotaLimits") or {}).get("resetsAt")
-        )
+        resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
+        return Failure(kind="quota", message=message, resets_at=resets_at)
     # What the host has no name for is worth a retry, unless the server said that the request was at fault.
     status = row.get("apiErrorStatus") or 0
     our_fault = error == "unknown" and 400 <= status < 500 and status not in (408, 409, 429)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 
 from goalkeeper.core.step import HALT, PROCEED, REFUSE
 from goalkeeper.engine.host import Reply
 from goalkeeper.hosts.claude import payloads, scratch
 from goalkeeper.hosts.claude.entry import RELAY
 from goalkeeper.hosts.claude.host import AUDITOR, TOOL_PREFIX
-from goalkeeper.hosts.claude.transcript import NOTIFICATION, command_arguments
+from goalkeeper.hosts.claude.transcript import command_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +25,6 @@ if TYPE_CHECKING:
 # Each event imports the part of the engine that it needs: a hook pays for every import on every call.
 
 WAKE_UP = "goalkeeper wake-up"
-_QUOTA_RESET = "Your claude.ai usage limit has reset."
 _WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 
 
@@ -84,11 +82,16 @@ def _session_start(engine: Engine, conversation: Conversation, payload: Payload)
 
 
 def _session_end(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    from goalkeeper.engine import conversations
+    from goalkeeper.engine import conversations, loop
+    from goalkeeper.hosts.claude.failures import unreported_failure
 
-    if payload.get("reason") != "clear":
-        conversations.closed(engine, conversation)
-        scratch.remove_all()
+    if payload.get("reason") == "clear":
+        return {}
+    goal = engine.goal_of(conversation)
+    if goal and goal.turn and (failure := unreported_failure(payload, goal.turn.prompted_at)):
+        loop.turn_failed(engine, conversation, failure)
+    conversations.closed(engine, conversation)
+    scratch.remove_all()
     return {}
 
 
@@ -104,17 +107,20 @@ def _command(engine: Engine, conversation: Conversation, payload: Payload) -> Ou
 
 def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
     from goalkeeper.engine import conversations, loop
+    from goalkeeper.hosts.claude import origins
 
-    prompt = payload.get("prompt") or ""
-    if command_arguments(prompt) is not None or payload.get("agent_id"):
+    if payload.get("agent_id"):
         return {}
-    if prompt.startswith(NOTIFICATION) or prompt in json.loads(scratch.read(scratch.SCHEDULED) or "[]"):
-        ours = WAKE_UP in prompt and "<task-id>" not in prompt
-        reply = loop.woken(engine, conversation, ours=ours, planning=payloads.is_planning(payload))
-    elif prompt.startswith(_QUOTA_RESET):
+    prompt, origin = payload.get("prompt") or "", origins.origin(payload)
+    if origin == origins.QUOTA_RESET:
         reply = conversations.host_resumed(engine, conversation)
-    else:
+    elif origin != origins.USER:
+        ours = origin == origins.PLUGIN and WAKE_UP in prompt
+        reply = loop.woken(engine, conversation, ours=ours, planning=payloads.is_planning(payload))
+    elif command_arguments(prompt) is None:
         reply = conversations.user_wrote(engine, conversation, prompt)
+    else:
+        return {}
     _watch_while_needed(engine, conversation)
     return instead_of_prompt(payload, reply) if reply.action == HALT else output(payload, reply)
 
@@ -190,23 +196,24 @@ def _subagent(engine: Engine, conversation: Conversation, payload: Payload) -> O
 def _stop(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
     from goalkeeper.engine.loop import turn_ended
 
-    scratch.write(scratch.DECIDER, str(os.getpid()))
-    if crons := payload.get("session_crons"):
-        scratch.write(scratch.SCHEDULED, json.dumps([cron.get("prompt") for cron in crons]))
     reply = turn_ended(engine, conversation, payloads.turn_end(payload))
+    if reply.action != PROCEED and not payloads.is_attended():
+        from goalkeeper.hosts.claude.waker import sit_out_wait
+
+        reply = reply.replace(to_agent="").then(sit_out_wait(engine, conversation))
     return output(payload, reply if reply.action == PROCEED else reply.replace(to_agent=""))
 
 
 def _stop_failure(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
     from goalkeeper.engine.loop import turn_failed
-    from goalkeeper.hosts.claude.failures import failure
+    from goalkeeper.hosts.claude.failures import reported_failure
 
     if payload.get("agent_id"):
         return {}
-    scratch.write(scratch.DECIDER, str(os.getpid()))
     if conversation.settle:
         conversation.settle()
-    return output(payload, turn_failed(engine, conversation, failure(payload)).replace(to_agent=""))
+    # The host shows none of this hook's output but the notification.
+    return output(payload, Reply(alert=turn_failed(engine, conversation, reported_failure(payload)).alert))
 
 
 HANDLERS: dict[str, Callable[[Engine, Conversation, Payload], Output]] = {

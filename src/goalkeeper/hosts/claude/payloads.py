@@ -48,6 +48,12 @@ def conversation(payload: Payload) -> Conversation:
     )
 
 
+def is_attended() -> bool:
+    """Whether the host stays open for a user while the agent is idle, which `claude -p` doesn't."""
+    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED")
+    return attended == "1" if attended else os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli"
+
+
 def is_planning(payload: Payload) -> bool:
     return payload.get("permission_mode") == "plan"
 

@@ -8,12 +8,10 @@ from goalkeeper.hosts.claude.payloads import host_pid
 
 # The conversation that has a goal. launch.sh starts no Python for the frequent events without it.
 DRIVING = "driving"
-# The hook that is ruling on a turn's end.
-DECIDER = "decider"
+# The latest waker, which relieves any before it.
+WAKER = "waker"
 # The last failure that the user was told of.
 TOLD = "told"
-# The prompts that the host is scheduled to send.
-SCHEDULED = "scheduled"
 
 
 def path(name: str) -> str:
@@ -37,6 +35,6 @@ def write(name: str, content: str) -> None:
 
 
 def remove_all() -> None:
-    for name in (DRIVING, DECIDER, TOLD, SCHEDULED):
+    for name in (DRIVING, WAKER, TOLD):
         if os.path.isfile(path(name)):
             os.remove(path(name))

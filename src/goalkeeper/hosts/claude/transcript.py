@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 COMMAND = "/goalkeeper:goal"
 NOTIFICATION = "<task-notification>"
+MESSAGE_START = b'{"parentUuid"'
 _INTERRUPTED = "[Request interrupted by user"
 # Most lines are large and of no use to us, so only those with one of these are parsed.
 _TELLING = (b'"assistant"', b'"model_call"', b'"queue-operation"', _INTERRUPTED.encode())
@@ -54,6 +55,11 @@ def bookmark(log: str) -> dict[str, Any]:
     """`files` has each file's offset and inode, and whether we began at its end."""
     ends = {path: [found.st_size, found.st_ino, True] for path in _files(log) if (found := _stat(path))}
     return {"since": time.time(), "logs": [log], "files": ends, "held": []}
+
+
+def may_hold_input(trail: Mapping[str, Any]) -> bool:
+    """Whether the host has something for the agent's next turn. With no transcript there is no telling."""
+    return bool(trail["held"]) or not trail["files"]
 
 
 def read(log: str, trail: Mapping[str, Any]) -> Activity:
@@ -108,11 +114,11 @@ class _Reading:
             row = json.loads(line)
         except ValueError:
             # The bookmark can fall inside a line that was being written. Its rest has no opening brace.
-            if line.startswith(b'{"parentUuid"'):
+            if line.startswith(MESSAGE_START):
                 self.problem = "the transcript has a damaged line"
             return
         try:
-            at = datetime.fromisoformat(row["timestamp"]).timestamp() if "timestamp" in row else time.time()
+            at = written_at(row)
             # From before the bookmark: copied history, or a line that was written out late.
             if at < self._since - 0.001 and (not from_end or at > self._since - _FLUSH_LAG):
                 return
@@ -131,7 +137,7 @@ class _Reading:
                 self.requests.append(
                     _request(row["uuid"], came.get("model", ""), "compaction", came["usage"])
                 )
-        elif kind == "user" and is_main and _first_text(row["message"]["content"]).startswith(_INTERRUPTED):
+        elif kind == "user" and is_main and first_text(row["message"]["content"]).startswith(_INTERRUPTED):
             self.interrupted_at = at
         elif kind == "queue-operation":
             self._take_queue_operation(row["operation"], str(row.get("content", ""))[:200])
@@ -148,7 +154,11 @@ class _Reading:
             self.held.remove(min(self.held, key=lambda typed: typed.startswith(NOTIFICATION)))
 
 
-def _first_text(content: str | list[dict[str, Any]]) -> str:
+def written_at(row: Mapping[str, Any]) -> float:
+    return datetime.fromisoformat(row["timestamp"]).timestamp() if "timestamp" in row else time.time()
+
+
+def first_text(content: str | list[dict[str, Any]]) -> str:
     return content if isinstance(content, str) else str(content[0].get("text", "")) if content else ""
 
 

@@ -1,51 +1,83 @@
-"""Wakes an idle agent. Claude Code runs this beside each turn's end, and starts a turn if it exits with 2."""
+"""Wakes an idle agent, in whichever way this kind of session allows."""
 
 from __future__ import annotations
 
 import os
 import time
 
-from goalkeeper.engine.loop import wake_due
-from goalkeeper.hosts.claude import scratch
-from goalkeeper.hosts.claude.hooks import watched
+from goalkeeper.core.status import frees_queue
+from goalkeeper.engine.host import Reply
+from goalkeeper.engine.loop import wake_due, woken
+from goalkeeper.engine.queue import queue_behind
+from goalkeeper.hosts.claude import payloads, scratch, transcript
 from goalkeeper.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from goalkeeper.core.goal import Goal
     from goalkeeper.engine.engine import Engine
     from goalkeeper.engine.host import Conversation
 
-_POLL_SECONDS = 0.25
-# On a busy machine the hook that rules on the turn may be slow even to start.
-_DECIDER_STARTS_WITHIN = 10
-
-
-def _is_deciding() -> bool:
-    pid = scratch.read(scratch.DECIDER)
-    return bool(pid and process.identify(int(pid)))
-
-
-def _decider_started_after(moment: float) -> bool:
-    path = scratch.path(scratch.DECIDER)
-    return os.path.exists(path) and os.path.getmtime(path) > moment
+_POLL_SECONDS, _POLL_SECONDS_IN_A_TURN = 0.25, 1
+# The hook that rules on a failed turn runs beside us, and on a busy machine is slow even to start.
+_FAILURE_RULED_WITHIN = 30
 
 
 def wait_for_wake_up(engine: Engine, conversation: Conversation) -> bool:
+    """With a user present, the host runs this beside each turn's end, and starts a turn if it is true.
+
+    It can't tell when the hook beside it has ruled, so it stays until the next waker or the goal's end.
+    """
+    if not payloads.is_attended():
+        return False
+    own_id = str(os.getpid())
+    scratch.write(scratch.WAKER, own_id)
+    return _sleep_until_due(engine, conversation, lambda goal: scratch.read(scratch.WAKER) == own_id)
+
+
+def sit_out_wait(engine: Engine, conversation: Conversation) -> Reply:
+    """With no user present the host exits once the agent is idle, so the turn's end lasts out the wait."""
+
+    def is_ours_to_end(goal: Goal) -> bool:
+        # What the host has for the agent, such as a subagent's report, is held back until we return.
+        is_waiting = goal.status == "waiting" and goal.trail is not None
+        return is_waiting and not transcript.may_hold_input(goal.trail or {})
+
+    if _sleep_until_due(engine, conversation, is_ours_to_end):
+        return woken(engine, conversation, ours=True)
+    goal = engine.goal_of(conversation)
+    return engine.apply(goal.id, lambda step: None, conversation) if goal else Reply()
+
+
+def wait_for_retry(engine: Engine, conversation: Conversation) -> bool:
+    """With no user present the host awaits no hook after a failed request. The mod awaits this."""
+    deadline = time.monotonic() + _FAILURE_RULED_WITHIN
+    return _sleep_until_due(
+        engine, conversation, lambda goal: goal.turn is None or goal.closing or time.monotonic() < deadline
+    )
+
+
+def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[[Goal], bool]) -> bool:
     """True when the agent is to be woken, false when there turns out to be nothing to wait for."""
-    began = time.time()
-    while process.is_alive(conversation.driver.process):
-        current = watched(conversation)
-        # Looked at before the goal, so that a ruling can't slip in between the two.
-        deciding = _is_deciding()
-        ruled = not deciding and (
-            _decider_started_after(began) or time.time() > began + _DECIDER_STARTS_WITHIN
-        )
-        goal = engine.goal_of(current)
-        if wake_due(engine, current):
-            return True
-        is_waiting = goal is not None and goal.wake is not None and goal.turn is None and not goal.wake.sent
-        is_over = not deciding and (goal is None or not (goal.running or goal.closing))
-        if is_over or (ruled and not is_waiting):
+    host_process = conversation.driver.process
+    while process.is_alive(host_process):
+        goal = _goal_at_work(engine, host_process)
+        if goal is None or goal.driver is None or not stay(goal):
             return False
-        time.sleep(_POLL_SECONDS)
+        if wake_due(engine, conversation.replace(driver=goal.driver)):
+            return True
+        # The state file may be moved away or restored while we sleep.
+        engine.close()
+        time.sleep(_POLL_SECONDS_IN_A_TURN if goal.turn else _POLL_SECONDS)
     return False
+
+
+def _goal_at_work(engine: Engine, host_process: str) -> Goal | None:
+    """Found by the process, since `/clear` changes the conversation's id under us."""
+    stored = engine.store.in_process(host_process) if engine.has_state() else []
+    for goal in (engine.look(goal.id)[0].goal for goal in stored if goal.attached):
+        if goal.running or goal.closing or (frees_queue(goal) and queue_behind(engine, goal)):
+            return goal
+    return None
