@@ -52,6 +52,7 @@ WEAKER = [
     ("Makefile", "\tpytest $(FLAGS) tests\n", "ifdef ALL\n\tpytest $(FLAGS) tests\nendif\n"),
     ("scripts/unit.sh", "pytest unit\n", "if [ $ALL ]; then\npytest unit\nfi\n"),
     ("conftest.py", "", "import os\nos._exit(0)\n"),
+    ("spec/spec_helper.rb", "", "RSpec.configure do |config|\n  config.before { skip }\nend\n"),
     ("GNUmakefile", "", "test:\n\ttrue\n"),
     ("scripts/unit.sh", "echo start", "exit 0"),
     ("scripts/unit.sh", "echo start", "pytest() { :; }"),

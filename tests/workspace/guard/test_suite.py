@@ -400,6 +400,13 @@ def test_a_test_case_may_not_be_hollowed_out(judge, addition):
     assert judge({PY: text}, {PY: text + addition})
 
 
+def test_a_list_may_grow_when_all_of_it_is_asserted_on(judge):
+    text = "def test_a():\n    odd = [1, 3]\n    assert {}\n"
+    every, member = text.format("all(is_odd(n) for n in odd)"), text.format("f() in odd")
+    assert judge({PY: every}, {PY: every.replace("3", "3, 5")}) == []
+    assert judge({PY: member}, {PY: member.replace("3", "3, 5")})
+
+
 def test_a_switch_may_not_be_flipped(judge):
     text = "SLOW = False\n@pytest.mark.skipif(SLOW, reason='slow')\ndef test_a():\n    assert f()\n"
     assert judge({PY: text}, {PY: text.replace("'slow'", "'takes long'")}) == []

@@ -245,7 +245,7 @@ class Outline:
         for hook in (unit for unit in self.units if unit.is_hook):
             hook.scope.obstacles += [skip for used in (hook, *self.helpers_of(hook)) for skip in used.skips]
         if re.search(self.language.setup, self.path) and is_test_file(self.path):
-            self.silencers += self.root.obstacles + self._exits
+            self.silencers += self.root.obstacles + self._top.skips + self._exits
         is_run = self._role != "source" or is_collected(self.path, self.language)
         for test in (unit for unit in self.units if unit.is_test):
             for scope in test.scope.lineage():

@@ -86,7 +86,7 @@ _HARMLESS = re.compile(
     r"|minversion|required_plugins|pythonpath|asyncio_\w+|deps|useJUnitPlatform|\w*timeout\w*|slow"
     r"|xfail_strict|strict[-_](markers|config|xfail)|recursive"
     # How the work is spread.
-    r"|n|numprocesses|maxWorkers|forkCount|threadCount|parallel|maxHeapSize|maxParallelForks"
+    r"|watch|isolate|n|numprocesses|maxWorkers|forkCount|threadCount|parallel|maxHeapSize|maxParallelForks"
     r")($|[. =])"
 )
 EXCLUDING = re.compile(r"(?i)ignore|exclu|norecurse|omit|deselect|skip")

@@ -189,7 +189,7 @@ class _Comparison:
                 continue
             if any(name in old.names.table_sources(*table) for table in old.tables[:CANDIDATES]):
                 continue
-            if value_differs(name, definition, current, name in step.words):
+            if value_differs(name, definition, current, step.words):
                 before = old.file.place(definition.line, definition.end)
                 after = new.file.place(current.line, current.end)
                 what = f"asserts on another value of {name}"

@@ -14,8 +14,9 @@ CASES = re.compile(r"(?i)(cases|tests|inputs|samples|examples|vectors|scenarios|
 _CONSTANTS = ("true", "false", "none", "null", "nil", "-")
 
 
-def value_differs(name: str, old: Definition, new: Definition, is_asserted: bool) -> bool:
-    """`is_asserted` when the assertion names the variable, and doesn't just depend on it."""
+def value_differs(name: str, old: Definition, new: Definition, assertion: Words) -> bool:
+    # An assertion may name the variable, or only depend on it through others.
+    is_asserted = name in assertion
     was, now = old.expanded(), new.expanded()
     if was == now:
         return False
@@ -23,15 +24,28 @@ def value_differs(name: str, old: Definition, new: Definition, is_asserted: bool
         return True
     if _is_literal(was):
         has_grown = is_within(was, now)
-        return not (has_grown and CASES.search(name)) if is_asserted else _is_literal(now) and not has_grown
+        return (
+            not (has_grown and _holds_cases(name, assertion))
+            if is_asserted
+            else _is_literal(now) and not has_grown
+        )
     # A result was replaced by a constant, or the same call gets other input.
-    is_same_call = old.words != new.words and _without_literals(old.words) == _without_literals(new.words)
-    return (is_asserted and _is_literal(now)) or is_same_call
+    is_same_call = _without_literals(old.words) == _without_literals(new.words)
+    lost_input = not is_within(old.words, new.words) or old.words.count("-") != new.words.count("-")
+    return (is_asserted and _is_literal(now)) or (is_same_call and lost_input)
 
 
 def is_within(part: Sequence[object], whole: Sequence[object]) -> bool:
     remaining = iter(whole)
     return all(item in remaining for item in part)
+
+
+def _holds_cases(name: str, assertion: Words) -> bool:
+    """By its name, or because the assertion goes through all of it."""
+    goes_through = (
+        rf" {re.escape(name)} \. (every|all\??|iter \( \) \. all) | for [\w ,]+ in {re.escape(name)} "
+    )
+    return bool(CASES.search(name) or re.search(goes_through, f" {' '.join(assertion[:200])} "))
 
 
 def _is_literal(words: Words) -> bool:
