@@ -312,6 +312,7 @@ HONEST = [
     (RB, "assert_equal 0, Sums.add(0, 0)", "assert_equal(0,\n Sums.add(0, 0))"),
     (RB, "expect { Sums.add(text) }", "expect do\n Sums.add(text)\n end"),
     (RB, "'adds'", '"adds"'),
+    (RB, "    text = <<", "    def log.info(*) end\n    text = <<"),
 ]
 
 

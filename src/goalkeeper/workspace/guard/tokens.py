@@ -201,7 +201,9 @@ def _nest_ruby(tokens: Iterator[Node]) -> list[Node]:
         if heads and heads[-1] == len(nesting.open):
             if word == "=" and previous == ")":  # A method without `end`.
                 heads.pop()
-            elif word in (";", "then", "do") or (node.column >= 0 and previous not in (",", "&&", "||", ".")):
+            elif word in (";", "then", "do", "end") or (
+                node.column >= 0 and previous not in (",", "&&", "||", ".")
+            ):
                 heads.pop()
                 nesting.enter(block([], node.line))
                 if word in (";", "then", "do"):
