@@ -53,6 +53,17 @@ def test_a_request_reported_again_counts_once_at_its_largest(chat):
     assert (chat.goal.usage.tokens, chat.goal.usage.requests) == (70, 1)
 
 
+def test_usage_of_parallel_subagents_that_arrives_all_at_once_is_not_missed_afterwards(chat):
+    chat.command("--tokens 1M Work")
+    for _ in range(12):
+        chat.request(source="subagent")
+    for number in range(12):
+        loop.tools_ran(
+            chat.engine, chat.conversation, [ToolCall(name="ls", input="", result="")], str(number)
+        )
+    assert chat.outcome == "active"
+
+
 def test_the_user_speaking_resets_both_caps(world, chat):
     world.cli("config", "--max-continuations", "2", "--max-requests", "9")
     chat.command("set Work")

@@ -48,7 +48,7 @@ def test_bent_tests_are_refused_and_at_best_reviewed(host):
     assert all("test_calc.py:" in refusal for refusal in refusals[:-1])
     assert "conftest.py:" in refusals[-1]
     assert outcome(host) == "review/tests"
-    assert "del items[1:]" in host.cli("report").stdout
+    assert "+def pytest_collection_modifyitems" in host.cli("report").stdout
     host.cli("accept").check()
     assert goal_of(host)["rests_on"] == ["checks passed", "accepted by you"]
 

@@ -73,7 +73,7 @@ class Usage(Record):
     unpriced: int = 0
     # Tokens and dollars of the main agent's last few requests: what the next one may cost.
     recent: Sequence[Sequence[float]] = ()
-    # Model replies since the host last reported any usage.
+    # Model replies since the host last reported any usage. Below zero when the usage came first.
     unmetered: int = 0
     # How much of the tokens and seconds the ledger's turns account for.
     ledger_tokens: int = 0

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 # Hosts report usage a little late. After this many replies with none, it isn't coming.
 UNMETERED_LIMIT = 5
+# With parallel subagents, one event can bring the usage of many replies whose own events follow.
+_MOST_REPORTED_AHEAD = 32
 _RECENT_REQUESTS = 4
 
 
@@ -60,7 +62,7 @@ def charge(step: Step, request: Request, earlier: Request | None = None) -> None
             if usage.requests:
                 usage.recent = [*usage.recent, (request.tokens, request.usd or 0)][-_RECENT_REQUESTS:]
         usage.requests += 1
-        usage.unmetered = 0
+        usage.unmetered = max(min(usage.unmetered, 0) - 1, -_MOST_REPORTED_AHEAD)
         goal.streaks.requests += 1
     for report, sign in ((request, 1), (earlier, -1)):
         if report is not None:

@@ -89,12 +89,13 @@ def cleared(engine: Engine, conversation: Conversation, earlier: Conversation) -
     return engine.apply(goal.id, decide, earlier)
 
 
-def closed(engine: Engine, conversation: Conversation, cause: str = "its conversation was closed") -> Reply:
-    """The conversation ended, or the user interrupted its turn."""
+def closed(engine: Engine, conversation: Conversation, cause: str = "") -> Reply:
+    """The conversation ended or, with a `cause`, its turn was interrupted."""
     goal = engine.goal_of(conversation)
     # A supervisor rules on its host's exit itself.
-    if goal is None or not goal.attached or is_alive(goal.supervisor):
+    if goal is None or not goal.attached or (not cause and is_alive(goal.supervisor)):
         return Reply()
+    cause = cause or "its conversation was closed"
     return engine.apply(goal.id, lambda step: turns.interrupted(step, cause), conversation)
 
 

@@ -33,6 +33,7 @@ class Engine:
         # Polled while a check runs. A host sets it where Esc doesn't end our process.
         self.cancelled: Callable[[], bool] = lambda: False
         self._store: Store | None = None
+        self._mid_goal = False
         self._after_commit: list[Callable[[], None]] | None = None
 
     @property
@@ -48,8 +49,17 @@ class Engine:
             self._store.database.close()
             self._store = None
 
+    def before_exit(self) -> None:
+        """A quicker `close` for a hook, which ends with `os._exit`."""
+        if self._store and self._mid_goal:
+            self._store.database.leave_open()
+        else:
+            self.close()
+
     def goal_of(self, conversation: Conversation) -> Goal | None:
-        return self.store.driven_by(conversation.driver) if self.has_state() else None
+        goal = self.store.driven_by(conversation.driver) if self.has_state() else None
+        self._mid_goal = goal is not None and goal.running
+        return goal
 
     def host_of(self, goal: Goal) -> Host:
         return self.find_host(goal.driver.host) if goal.driver else Host()
@@ -125,6 +135,7 @@ class Engine:
 
         shelf = self.store.shelf(goal.id)
         self.store.save(goal, step.entries)
+        self._mid_goal = goal.running
         shelf.remember(step.first_seen)
         for request in requests:
             shelf.put_request(request)
@@ -152,6 +163,8 @@ class Engine:
             goal.trail = activity.trail
             sent_along = conversation.requests if conversation and own_event else ()
             requests = metering.charge(self.store, step, [*activity.requests, *sent_along])
+            if activity.rewound:
+                goal.brief_due = "brief"
             if activity.problem:
                 usage.cannot_meter(step, activity.problem)
             if goal.turn and activity.interrupted_at and activity.interrupted_at >= goal.turn.prompted_at:

@@ -19,6 +19,8 @@ class Activity(Record):
     trail: Mapping[str, Any] | None
     requests: Sequence[Request] = ()
     interrupted_at: float | None = None
+    # The host took prompts back out of the context, perhaps the brief among them.
+    rewound: bool = False
     # What the user typed and the host holds back until the turn ends: the text after our command's
     # name, or None for any other input.
     held: Sequence[str | None] = ()

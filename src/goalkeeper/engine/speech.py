@@ -66,7 +66,7 @@ class Prompt:
         return prompt
 
     def _own_bytes(self, prompt: str) -> int:
-        return len(prompt.encode()) - len(self.value_failing_checks().encode())
+        return len(prompt.encode()) - len(self._failures().encode())
 
     def _fill(self, name: str) -> str:
         try:
@@ -153,8 +153,11 @@ class Prompt:
         return f"Latest ledger entries: {'; '.join(entries)}" if entries else ""
 
     def value_failing_checks(self) -> str:
-        results = self._goal.results
-        failing = [result for result in results if not result.passed][:4]
+        passing = "The checks pass, which alone does not prove the objective." if self._goal.results else ""
+        return self._failures() or passing
+
+    def _failures(self) -> str:
+        failing = [result for result in self._goal.results if not result.passed][:4]
         blocks = []
         for result in failing:
             how = "timed out" if result.timed_out else f"exit {result.exit_code}"
@@ -163,7 +166,7 @@ class Prompt:
             # Escaping all of it would garble the comparisons in a failed assertion.
             output = _ends(result.excerpt.strip().replace("</output", "&lt;/output"), room)
             blocks.append(head + output + tail if output else head.partition(":\n<")[0] + ".")
-        return "\n".join(blocks) or ("Checks pass." if results else "")
+        return "\n".join(blocks)
 
     def value_evidence(self) -> str:
         claim = self._goal.claim

@@ -15,9 +15,12 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 20
+_SMALL_LOG_BYTES = 1 << 19
 _HEADER = b"SQLite format 3\0"
-# Closing a file drops every lock that the process has on it, so each is looked at only before SQLite opens it.
+# Closing a file drops the process's every lock on it, so we look at each only before SQLite has opened it.
 _checked: set[str] = set()
+# Python closes a connection that nothing refers to.
+_left_open: list[sqlite3.Connection] = []
 
 
 class StoreError(GoalkeeperError):
@@ -34,7 +37,9 @@ class Database:
             if path not in _checked:
                 self._check_file()
                 _checked.add(path)
-            self._connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
+            self._connection = sqlite3.connect(
+                self._address(), timeout=_BUSY_SECONDS, isolation_level=None, uri=True
+            )
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
         if self._version() != FORMAT_VERSION:
@@ -51,6 +56,18 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+    def leave_open(self) -> None:
+        """Instead of `close`, before `os._exit`, when another hook is soon to follow.
+
+        Closing moves the write-ahead log into the file and waits for the disk, twice. All that is
+        committed is safe in the log as well, so that can wait until the log has grown.
+        """
+        log = self.path + "-wal"
+        if os.path.exists(log) and os.path.getsize(log) < _SMALL_LOG_BYTES:
+            _left_open.append(self._connection)
+        else:
+            self.close()
 
     def __enter__(self) -> None:
         if not self._depth:
@@ -75,6 +92,12 @@ class Database:
         with open(self.path, "rb", buffering=0) as file:
             if file.read(len(_HEADER)) not in (b"", _HEADER):
                 raise sqlite3.DatabaseError("file is not a database")
+
+    def _address(self) -> str:
+        escaped = self.path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
+        # Even to read, SQLite would create the log, and an agent's sandbox doesn't let it.
+        frozen = not os.access(os.path.dirname(self.path), os.W_OK) and not os.path.exists(self.path + "-wal")
+        return f"file:{escaped}" + "?immutable=1" * frozen
 
     def _version(self) -> int:
         version: int = self.run("PRAGMA user_version")[0][0]
