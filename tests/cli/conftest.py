@@ -82,7 +82,7 @@ def start_goal(sandbox):
 
     def start(command, project=None, days_ago=0):
         agents.append(Agent(sandbox, sandbox.new_project(project) if project else sandbox.project, days_ago))
-        return agents[-1].types(command)
+        return agents[-1].types(f"set {command}")
 
     yield start
     for agent in agents:

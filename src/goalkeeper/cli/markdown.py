@@ -6,22 +6,25 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from goalkeeper.commands.report import OBJECTIVE_BYTES, cost, next_step, standing
+from goalkeeper.commands.report import OBJECTIVE_BYTES, before_and_after, cost, next_step, standing
 from goalkeeper.core import text
 
 # What has a meaning anywhere in a line, and what has one at its start.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&$#]|^[-+=]|(?<=\d)[.)](?=\s|$)")
+_MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
 # GitHub notifies a person or an issue after these, escaped or not, unless something comes between.
-_MENTION = re.compile(r"(?<=@)(?=\w)|(?<=#)(?=\d)")
+_MENTION = re.compile(r"(?<=@)(?<![^\W_]@)(?=\w)|(?<=#)(?=\d)")
 _MARKS = {True: "✅", False: "❌", None: "➖"}
 
 
 def _words(words: str, size: int = 2000) -> str:
-    return _MENTION.sub("&#8203;", _MARKUP.sub(r"\\\g<0>", text.one_line(words, size)))
+    escaped = _LIST_NUMBER.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text.one_line(words, size)))
+    return _MENTION.sub("&#8203;", escaped)
 
 
 def _quote(block: str) -> str:
-    return "\n".join(f"> {_words(line, 8000)}  " if line.strip() else ">" for line in block.splitlines())
+    lines = [_words(line, 8000) for line in text.plain(block).splitlines()]
+    return "\n".join(f"> {line}  " if line else ">" for line in lines)
 
 
 def _ticks(content: str, least: int) -> str:
@@ -43,8 +46,7 @@ def _fenced(block: str, language: str = "text") -> str:
 def _checks(facts: Mapping[str, Any]) -> Iterator[str]:
     # A list, not a table: no escape for a command's `|` holds in a table's cell everywhere.
     for check in facts["checks"]:
-        result = f"{check['outcome']} (at the start: {check['at_start']})"
-        yield f"- {_MARKS[check['passed']]} {_code(check['command'])}: {result}"
+        yield f"- {_MARKS[check['passed']]} {_code(check['command'])}: {before_and_after(check)}"
         yield _fenced(check.get("output", ""))
 
 
@@ -80,7 +82,7 @@ def report_markdown(facts: Mapping[str, Any]) -> str:
         _quote(text.clip(facts["objective"], 4 * OBJECTIVE_BYTES)),
         f"**Why:** {_words(facts['detail'])}" if facts["detail"] else "",
         facts["grounds"],
-        f"**Cost:** {_words(cost(facts))}",
+        f"**Cost:** {cost(facts)}",
         f"**Next:** {_code(next_step(facts))}" if next_step(facts) else "",
     ]
     sections = {

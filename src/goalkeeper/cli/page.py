@@ -15,7 +15,7 @@ from goalkeeper.commands import report
 from goalkeeper.core import text
 from goalkeeper.core.goal import Entry
 from goalkeeper.engine import tones
-from goalkeeper.hosts.registry import find_host
+from goalkeeper.hosts.registry import HOSTS, find_host
 
 _ENTRIES_SHOWN = 1000
 _TITLE_CHARACTERS = 160
@@ -46,7 +46,7 @@ def report_page(facts: Mapping[str, Any], ledger: Sequence[Entry]) -> str:
         goal=facts,
         title=first_line if fits else first_line[:_TITLE_CHARACTERS] + "…",
         project=os.path.basename(facts["root"]),
-        host=find_host(facts["host"]).title if facts["host"] else "",
+        host=find_host(facts["host"]).title if facts["host"] in HOSTS else "",
         chart=Chart(facts, ledger),
         entries=ledger[-_ENTRIES_SHOWN:],
         entry_count=len(ledger),

@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from goalkeeper.engine.tones import CHECK_MARKS, COLOURS, check_tone, meter_tone, share, status_tone
 from goalkeeper.core.text import one_line
+from goalkeeper.engine.tones import CHECK_MARKS, COLOURS, check_tone, meter_tone, share, status_tone
 
 _BAR_CELLS = 20
 _PIPE_COLUMNS = 200
@@ -27,7 +27,9 @@ class _Console(Console):
 
 def console(*, stderr: bool = False) -> Console:
     """Obeys NO_COLOR and COLUMNS, and doesn't squeeze what goes into a pipe."""
-    screen = _Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    # Left to itself, rich would keep bold and dim under NO_COLOR.
+    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
+    screen = _Console(stderr=stderr, color_system=colours, markup=False, emoji=False, highlight=False)
     if not screen.is_terminal and "COLUMNS" not in os.environ:
         screen.width = _PIPE_COLUMNS
     return screen

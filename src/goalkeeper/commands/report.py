@@ -23,6 +23,10 @@ def cost(facts: Mapping[str, Any]) -> str:
     return ", ".join(meter["text"] for meter in facts["meters"]) + apart
 
 
+def before_and_after(check: Mapping[str, Any]) -> str:
+    return f"{check['outcome']} (at the start: {check['at_start']})"
+
+
 def standing(evidence: Mapping[str, Any]) -> str:
     return "seen to pass" if evidence["witnessed"] else "only claimed"
 
@@ -42,7 +46,7 @@ def _excerpt(block: str) -> str:
 
 def _checks(facts: Mapping[str, Any]) -> Iterator[str]:
     for check in facts["checks"]:
-        yield f"{text.one_line(check['command'], 500)}: {check['outcome']} (at the start: {check['at_start']})"
+        yield f"{text.one_line(check['command'], 500)}: {before_and_after(check)}"
         yield _excerpt(check.get("output", ""))
 
 

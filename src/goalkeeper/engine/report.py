@@ -51,12 +51,14 @@ def report_view(engine: Engine, goal: Goal, command: str) -> dict[str, Any]:
 def _grounds(goal: Goal) -> Iterator[str]:
     """What a verdict rests on, in sentences, with whatever weakens it."""
     if goal.verdict is None:
+        if goal.claim:
+            yield "The evidence below is from a claim that has not been accepted."
         return
     basis = goal.verdict.basis
     if "checks" in basis:
-        yield f"goalkeeper ran {text.count(len(goal.results), 'check')} on the finished work, and none failed."
+        yield f"goalkeeper saw {text.count(len(goal.results), 'check')} pass on the finished work."
         if goal.first_results and all(result.passed for result in goal.first_results):
-            yield "None failed at the start either."
+            yield "No check failed at the start either."
     if "audit" in basis:
         yield "An auditor with a fresh context passed the work."
     if "checks" not in basis and "audit" not in basis:

@@ -17,6 +17,7 @@ class Outline(NamedTuple):
     id: str
     status: str
     reason: str
+    process: str | None
     updated_at: float
 
 
@@ -27,7 +28,7 @@ class History:
     def outlines(self) -> list[Outline]:
         """Every goal, the latest to change first."""
         reason = f"CASE WHEN {_IS_FINISHED} THEN '' ELSE json_extract(record, '$.reason') END"
-        query = f"SELECT id, status, {reason}, updated_at FROM goals ORDER BY updated_at DESC"
+        query = f"SELECT id, status, {reason}, process, updated_at FROM goals ORDER BY updated_at DESC"
         return list(map(Outline._make, self._database.run(query)))
 
     def finished_before(self, moment: float) -> list[str]:
