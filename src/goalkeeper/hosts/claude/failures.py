@@ -41,7 +41,8 @@ def _last_error(payload: Payload) -> dict[str, Any]:
 def _sort(named: object, said: str, row: dict[str, Any]) -> Failure:
     error = str(named or "unknown")
     message = f"{said} ({error})" if said else error
-    if error == "rate_limit" and re.search(_PLAN_EXHAUSTED, said):
+    is_exhausted = row.get("apiError") == "usage_limit_reached" or re.search(_PLAN_EXHAUSTED, said)
+    if error == "rate_limit" and is_exhausted:
         resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
         return Failure(kind="quota", message=message, resets_at=resets_at)
     # What the host has no name for is worth a retry, unless the server said that the request was at fault.

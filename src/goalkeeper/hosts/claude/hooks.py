@@ -115,7 +115,7 @@ def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Out
     if origin == origins.QUOTA_RESET:
         reply = conversations.host_resumed(engine, conversation)
     elif origin != origins.USER:
-        ours = origin == origins.PLUGIN and WAKE_UP in prompt
+        ours = origin == origins.WAKER
         reply = loop.woken(engine, conversation, ours=ours, planning=payloads.is_planning(payload))
     elif command_arguments(prompt) is None:
         reply = conversations.user_wrote(engine, conversation, prompt)
@@ -126,30 +126,60 @@ def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Out
 
 
 def _before_tool(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    name, arguments = payload["tool_name"], payload.get("tool_input") or {}
-    if name.startswith(TOOL_PREFIX):
-        # The work is done here and not in the tool server: Esc ends a hook, and no host timeout does.
-        from goalkeeper.engine import tools
+    name = payload["tool_name"]
+    handler = _own_tool if name.startswith(TOOL_PREFIX) else _BEFORE_TOOL.get(name)
+    return handler(engine, conversation, payload) if handler else {}
 
-        tool, subagent = name.removeprefix(TOOL_PREFIX), bool(payload.get("agent_id"))
-        reply = tools.call(
-            engine, conversation, tool, arguments, subagent=subagent, cwd=payload.get("cwd", "")
-        )
-        return tool_result(payload, reply)
-    if arguments.get("subagent_type") in (AUDITOR, AUDITOR.partition(":")[2]):
-        from goalkeeper.engine.evidence import brief_auditor
 
-        if brief := (reply := brief_auditor(engine, conversation)).to_agent:
-            # Nothing of the worker's reaches the auditor: not its prompt, nor its choice of model.
-            kept = {key: arguments[key] for key in ("run_in_background",) if key in arguments}
-            briefed = {"subagent_type": AUDITOR, "description": "Audit the goal", "prompt": brief, **kept}
-            return output(payload, reply.replace(to_agent=""), updatedInput=briefed)
-    if name == "Read" and (goal := engine.goal_of(conversation)):
-        from goalkeeper.engine.speech import objective_file
+def _own_tool(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
+    """The work is done here and not in the tool server: Esc ends a hook, and no host timeout does."""
+    from goalkeeper.engine import tools
 
-        if arguments.get("file_path") == objective_file(engine.home, goal):
-            return output(payload, Reply(), permissionDecision="allow")
-    return {}
+    tool, arguments = payload["tool_name"].removeprefix(TOOL_PREFIX), payload.get("tool_input") or {}
+    subagent = bool(payload.get("agent_id"))
+    reply = tools.call(engine, conversation, tool, arguments, subagent=subagent, cwd=payload["cwd"])
+    return tool_result(payload, reply)
+
+
+def _before_subagent(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
+    """Nothing of the worker's reaches the auditor: not its prompt, nor its choice of model."""
+    from goalkeeper.engine.evidence import brief_auditor
+
+    arguments = payload["tool_input"]
+    if arguments.get("subagent_type") not in (AUDITOR, AUDITOR.partition(":")[2]):
+        return {}
+    reply = brief_auditor(engine, conversation)
+    if not reply.to_agent:
+        return {}
+    kept = {key: arguments[key] for key in ("run_in_background",) if key in arguments}
+    briefed = {"subagent_type": AUDITOR, "description": "Audit the goal", "prompt": reply.to_agent, **kept}
+    return output(payload, reply.replace(to_agent=""), updatedInput=briefed)
+
+
+def _before_message(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
+    """Nor may anything reach it later. An agent has many addresses, so all messages wait."""
+    goal = engine.goal_of(conversation)
+    if not (goal and goal.running and goal.audit and goal.audit.stage in ("briefed", "running")):
+        return {}
+    why = "No messages to agents while the goal's auditor is at work. Wait for its verdict."
+    return output(payload, Reply(), permissionDecision="deny", permissionDecisionReason=why)
+
+
+def _before_read(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
+    """A long objective's file is outside the project, where reading needs the user's leave."""
+    from goalkeeper.engine.speech import objective_file
+
+    goal = engine.goal_of(conversation)
+    is_objective = goal and payload["tool_input"].get("file_path") == objective_file(engine.home, goal)
+    return output(payload, Reply(), permissionDecision="allow") if is_objective else {}
+
+
+_BEFORE_TOOL = {
+    "Agent": _before_subagent,
+    "Task": _before_subagent,
+    "SendMessage": _before_message,
+    "Read": _before_read,
+}
 
 
 def tool_result(payload: Payload, reply: Reply) -> Output:
@@ -171,7 +201,9 @@ def _after_tools(engine: Engine, conversation: Conversation, payload: Payload) -
 
     calls, agent = [payloads.tool_call(call) for call in payload["tool_calls"]], payload.get("agent_id") or ""
     reply = Reply()
-    if not agent and any(call.name in _WORKTREE_TOOLS for call in calls):
+    if not agent and any(
+        call.name in _WORKTREE_TOOLS and payloads.TOOL_ERROR not in call.result for call in calls
+    ):
         from goalkeeper.engine.conversations import moved
 
         reply = moved(engine, conversation, payload["cwd"])

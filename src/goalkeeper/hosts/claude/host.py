@@ -33,10 +33,10 @@ class ClaudeCode(Host):
         return TOOL_PREFIX + name
 
     def follow(self, driver: Driver) -> Mapping[str, Any]:
-        return transcript.bookmark(driver.log)
+        return transcript.bookmark(driver)
 
     def read(self, driver: Driver, trail: Mapping[str, Any] | None) -> Activity:
-        return transcript.read(driver.log, trail or transcript.bookmark(driver.log))
+        return transcript.read(driver, trail or transcript.bookmark(driver))
 
     def owns_this_shell(self, driver: Driver) -> bool:
         named = (os.environ.get("CLAUDE_PID"), os.environ.get("CLAUDE_CODE_SESSION_ID"))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from goalkeeper.hosts.claude import flush
+from goalkeeper.hosts.claude.hooks import WAKE_UP
 from goalkeeper.hosts.claude.transcript import NOTIFICATION, written_at
 
 TYPE_CHECKING = False
@@ -14,8 +15,8 @@ if TYPE_CHECKING:
 USER = "user"
 # The host goes on by itself, now that the plan has room again.
 QUOTA_RESET = "quota reset"
-# A hook or a mod starts a turn.
-PLUGIN = "plugin"
+# Our own wake-up: bare from the mod, wrapped as a notification from the waker's hook.
+WAKER = "waker"
 # A background task's result, a scheduled prompt, or a message from another agent.
 HOST = "host"
 
@@ -36,7 +37,10 @@ def origin(payload: Payload) -> str:
     if _is_scheduled(payload):
         return HOST
     if prompt.startswith(NOTIFICATION):
-        return HOST if "<task-id>" in prompt else PLUGIN
+        # A task's result can quote anything.
+        return WAKER if WAKE_UP in prompt and "<task-id>" not in prompt else HOST
+    if prompt == WAKE_UP:
+        return WAKER
     if prompt.startswith(_QUOTA_RESETS):
         return QUOTA_RESET
     is_typed = payload.get("source", "user") in ("user", "sdk") and not prompt.startswith(_FROM_AGENTS)

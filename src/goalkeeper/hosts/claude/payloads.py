@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     Payload = Mapping[str, Any]
 
+TOOL_ERROR = "<tool_use_error>"
 _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
 _AGENT_TASKS = ("subagent", "workflow")
@@ -41,11 +42,23 @@ def conversation(payload: Payload) -> Conversation:
         process=identify(pid) or f"{pid}:",
         conversation=payload["session_id"],
         log=payload.get("transcript_path") or "",
+        prompt=payload.get("prompt_id") or "",
     )
-    # `cwd` follows the agent's `cd`. The project's folder doesn't.
-    return Conversation(
-        driver=driver, folder=os.environ.get("CLAUDE_PROJECT_DIR") or payload["cwd"], settle=settle
-    )
+    return Conversation(driver=driver, folder=_folder(payload["cwd"], driver.log), settle=settle)
+
+
+def _folder(cwd: str, log: str) -> str:
+    """Where the host has put the conversation: the folder that it was started in, or a worktree.
+
+    `cwd` also follows the agent's `cd`, and CLAUDE_PROJECT_DIR follows nothing. But the transcript is
+    filed under the folder's name.
+    """
+    filed_under, folder = os.path.basename(os.path.dirname(log)), cwd
+    while "".join(c if c.isascii() and c.isalnum() else "-" for c in folder) != filed_under:
+        if folder == os.path.dirname(folder):
+            return os.environ.get("CLAUDE_PROJECT_DIR") or cwd
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def is_attended() -> bool:
@@ -72,7 +85,7 @@ def tool_call(call: Payload) -> ToolCall:
         # Our own answers carry counters, which would make every call look new.
         return ToolCall(name=name.removeprefix(TOOL_PREFIX), input="", result="")
     path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
-    edits = name in _EDITING_TOOLS and "<tool_use_error>" not in result and os.path.exists(path)
+    edits = name in _EDITING_TOOLS and TOOL_ERROR not in result and os.path.exists(path)
     return ToolCall(
         name=name,
         input=json.dumps(arguments, sort_keys=True),
@@ -92,7 +105,8 @@ def turn_end(payload: Payload) -> TurnEnd:
         last_message=payload.get("last_assistant_message") or "",
         planning=is_planning(payload),
         running_subagents=sum(
-            task.get("type") in _AGENT_TASKS and task.get("status") == "running" for task in tasks
+            task.get("type") in _AGENT_TASKS and task.get("status") in ("running", "pending")
+            for task in tasks
         ),
         next_wake_up=min(fire_times, default=None),
     )

@@ -9,21 +9,27 @@ from datetime import datetime
 
 from goalkeeper.core.facts import Request
 from goalkeeper.engine.host import Activity
+from goalkeeper.system.process import pid_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Mapping
     from typing import Any
 
+    from goalkeeper.core.goal import Driver
+
 COMMAND = "/goalkeeper:goal"
 NOTIFICATION = "<task-notification>"
 MESSAGE_START = b'{"parentUuid"'
 _INTERRUPTED = "[Request interrupted by user"
 # Most lines are large and of no use to us, so only those with one of these are parsed.
-_TELLING = (b'"assistant"', b'"model_call"', b'"queue-operation"', _INTERRUPTED.encode())
+_TELLING = (b'"assistant"', b'"model_call"', b'"queue-operation"', b'"turnPosition"', _INTERRUPTED.encode())
 # Subagents from before a /clear can still be working.
 _CONVERSATIONS_FOLLOWED = 3
 _FLUSH_LAG = 60
+_IDS_KEPT = 40
+# By then a turn that ended any other way has left a line to say so.
+_IDLE_SECONDS = 1
 
 
 def command_arguments(prompt: str) -> str | None:
@@ -36,12 +42,20 @@ def subagents_folder(log: str) -> str:
     return os.path.join(log.removesuffix(".jsonl"), "subagents")
 
 
-def _files(log: str) -> Iterator[str]:
-    yield log
+def written_at(row: Mapping[str, Any]) -> float:
+    return datetime.fromisoformat(row["timestamp"]).timestamp() if "timestamp" in row else time.time()
+
+
+def first_text(content: str | list[dict[str, Any]]) -> str:
+    return content if isinstance(content, str) else str(content[0].get("text", "")) if content else ""
+
+
+def _files(log: str) -> Iterator[tuple[str, str]]:
+    """Each file's path, after a name that stays the same when the host moves them all to a worktree."""
+    paths = [log]
     for folder, _, names in os.walk(subagents_folder(log)):
-        yield from (
-            os.path.join(folder, name) for name in names if name.endswith((".jsonl", ".jsonl.record"))
-        )
+        paths += [os.path.join(folder, name) for name in names if name.endswith((".jsonl", ".jsonl.record"))]
+    return ((path.removeprefix(os.path.dirname(log)), path) for path in paths)
 
 
 def _stat(path: str) -> os.stat_result | None:
@@ -51,10 +65,20 @@ def _stat(path: str) -> os.stat_result | None:
         return None
 
 
-def bookmark(log: str) -> dict[str, Any]:
+def bookmark(driver: Driver) -> dict[str, Any]:
     """`files` has each file's offset and inode, and whether we began at its end."""
-    ends = {path: [found.st_size, found.st_ino, True] for path in _files(log) if (found := _stat(path))}
-    return {"since": time.time(), "logs": [log], "files": ends, "held": []}
+    log = driver.log
+    ends = {name: [found.st_size, found.st_ino, True] for name, path in _files(log) if (found := _stat(path))}
+    return {
+        "since": time.time(),
+        "logs": [log],
+        "files": ends,
+        "held": [],
+        "model": "",
+        "prompts": [driver.prompt] if driver.prompt else [],
+        "unanswered": "",
+        "foreign": [],
+    }
 
 
 def may_hold_input(trail: Mapping[str, Any]) -> bool:
@@ -62,30 +86,104 @@ def may_hold_input(trail: Mapping[str, Any]) -> bool:
     return bool(trail["held"]) or not trail["files"]
 
 
-def read(log: str, trail: Mapping[str, Any]) -> Activity:
-    logs = [*(earlier for earlier in trail["logs"] if earlier != log), log][-_CONVERSATIONS_FOLLOWED:]
-    reading = _Reading(trail["since"], trail["held"] if trail["logs"][-1] == log else [])
+def read(driver: Driver, trail: Mapping[str, Any]) -> Activity:
+    log = driver.log
+    earlier = [other for other in trail["logs"] if os.path.basename(other) != os.path.basename(log)]
+    logs = [*earlier, log][-_CONVERSATIONS_FOLLOWED:]
+    authors = _Authors(trail, driver.prompt)
+    # What was typed before a /clear is recorded as leaving the queue in neither file.
+    reading = _Reading(trail, authors, held=[] if trail["logs"][-1] in earlier else trail["held"])
     files = {}
-    for path in (path for each in logs for path in _files(each)):
+    for name, path in (file for each in logs for file in _files(each)):
+        position = trail["files"].get(name)
         try:
-            if position := reading.take_file(path, trail["files"].get(path), is_main=path in logs):
-                files[path] = position
+            position = reading.take_file(path, position, is_main=path in logs)
         except OSError as error:
             reading.problem = f"{path} can't be read ({error.strerror})"
-            files |= {path: trail["files"][path]} if path in trail["files"] else {}
+        if position:
+            files[name] = position
+    taken_back_at = _taken_back_at(driver, trail, reading.unanswered) if reading.unanswered else None
+    unanswered = reading.unanswered if driver.prompt and not taken_back_at else ""
+    moved_on = {"logs": logs, "files": files, "held": reading.held, "model": reading.model}
     return Activity(
-        trail={**trail, "logs": logs, "files": files, "held": reading.held},
+        trail={**trail, **moved_on, **authors.remembered(), "unanswered": unanswered},
         requests=reading.requests,
-        interrupted_at=reading.interrupted_at,
+        interrupted_at=taken_back_at or reading.interrupted_at,
+        rewound=bool(taken_back_at),
         held=[command_arguments(typed) for typed in reading.held if not typed.startswith(NOTIFICATION)],
         problem=reading.problem,
     )
 
 
+def _taken_back_at(driver: Driver, trail: Mapping[str, Any], unanswered: str) -> float | None:
+    """Esc before a reply's first word puts the prompt back in the input box, and writes no line.
+
+    It shows in that the host is idle, or on to a new prompt.
+    """
+    is_new_prompt = driver.prompt not in ("", unanswered, *trail["prompts"])
+    found = _stat(driver.log)
+    return found.st_mtime if found and (is_new_prompt or _is_idle(driver)) else None
+
+
+def _is_idle(driver: Driver) -> bool:
+    """By the host's list of its running sessions, which is beside its folder of projects."""
+    config_folder = os.path.dirname(os.path.dirname(os.path.dirname(driver.log)))
+    try:
+        with open(os.path.join(config_folder, "sessions", f"{pid_of(driver.process)}.json"), "rb") as file:
+            session = json.load(file)
+        is_settled: bool = session["statusUpdatedAt"] / 1000 < time.time() - _IDLE_SECONDS
+        return is_settled and session["status"] == "idle"
+    except (OSError, LookupError, TypeError, ValueError):
+        return False
+
+
+class _Authors:
+    """Tells our process's lines from those of `claude --continue` elsewhere, which writes to the same files.
+
+    A user line names its prompt, and our hooks are told the ids of ours. Other lines name the line before.
+    """
+
+    def __init__(self, trail: Mapping[str, Any], prompt: str) -> None:
+        self._prompt = prompt
+        self._own_prompts = dict.fromkeys([*trail["prompts"], prompt])
+        # After an event that named no prompt, a line that is ours could pass for another's.
+        self._can_tell = bool(prompt and trail["prompts"])
+        self._foreign_lines = list(trail["foreign"])
+
+    def is_foreign(self, line: bytes) -> bool:
+        if not line.startswith(MESSAGE_START):
+            return False
+        prompt = _id_in(line[:200], b"promptId")
+        if prompt and not self._can_tell:
+            self._own_prompts[prompt] = None
+        parent = _id_in(line[:200], b"parentUuid")
+        if (prompt in self._own_prompts) if prompt else (parent not in self._foreign_lines):
+            return False
+        # The line's own id comes after any that it quotes.
+        self._foreign_lines.append(_id_in(line, b"uuid"))
+        return True
+
+    def remembered(self) -> dict[str, list[str]]:
+        others = [prompt for prompt in self._own_prompts if prompt and prompt != self._prompt]
+        return {
+            "prompts": [*others, self._prompt][-_IDS_KEPT:] if self._prompt else [],
+            "foreign": [line for line in self._foreign_lines if line][-_IDS_KEPT:],
+        }
+
+
+def _id_in(line: bytes, key: bytes) -> str:
+    _, found, rest = line.rpartition(b'"%s":"' % key)
+    return rest.partition(b'"')[0].decode(errors="replace") if found else ""
+
+
 class _Reading:
-    def __init__(self, since: float, held: list[str]) -> None:
-        self._since = since
+    def __init__(self, trail: Mapping[str, Any], authors: _Authors, held: list[str]) -> None:
+        self._since, self._authors = trail["since"], authors
         self.held = list(held)
+        # The model of the latest request that the host made for itself. Its answer doesn't name it.
+        self.model: str = trail["model"]
+        # The prompt that began the turn, until the reply to it begins.
+        self.unanswered: str = trail["unanswered"]
         self.requests: list[Request] = []
         self.interrupted_at: float | None = None
         self.problem = ""
@@ -93,7 +191,7 @@ class _Reading:
     def take_file(self, path: str, position: list[Any] | None, is_main: bool) -> list[Any] | None:
         found = _stat(path)
         if found is None:
-            return None
+            return position
         offset, inode, from_end = position or (0, found.st_ino, False)
         if inode != found.st_ino or found.st_size < offset:
             # Replaced or cut short. Requests have ids, so reading it again counts nothing twice.
@@ -105,14 +203,14 @@ class _Reading:
                     if not line.endswith(b"\n"):
                         break
                     offset += len(line)
-                    if any(word in line for word in _TELLING):
+                    if not self._authors.is_foreign(line) and any(word in line for word in _TELLING):
                         self._take_line(line, is_main, from_end)
         return [offset, found.st_ino, from_end]
 
     def _take_line(self, line: bytes, is_main: bool, from_end: bool) -> None:
         try:
             row = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             # The bookmark can fall inside a line that was being written. Its rest has no opening brace.
             if line.startswith(MESSAGE_START):
                 self.problem = "the transcript has a damaged line"
@@ -123,24 +221,29 @@ class _Reading:
             if at < self._since - 0.001 and (not from_end or at > self._since - _FLUSH_LAG):
                 return
             self._take_row(row, at, is_main)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            if isinstance(row, dict) and row.get("type") == "assistant":
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+            if isinstance(row, dict) and (row.get("type") == "assistant" or b'"came":' in line):
                 self.problem = "the transcript records usage in a form that this goalkeeper can't read"
 
     def _take_row(self, row: dict[str, Any], at: float, is_main: bool) -> None:
         kind = row.get("type")
+        if is_main and kind in ("assistant", "user"):
+            begins_turn = kind == "user" and "turnPosition" in row and not row.get("isCompactSummary")
+            self.unanswered = str(row.get("promptId", "")) if begins_turn else ""
         if kind == "assistant" and row["message"].get("model") != "<synthetic>":
             message, source = row["message"], "main" if is_main and not row.get("isSidechain") else "subagent"
             self.requests.append(_request(message["id"], message.get("model", ""), source, message["usage"]))
         elif kind == "attachment" and row["attachment"].get("type") == "model_call":
-            if (came := row["attachment"].get("came")) and came.get("usage"):
-                self.requests.append(
-                    _request(row["uuid"], came.get("model", ""), "compaction", came["usage"])
-                )
+            self._take_host_call(row["uuid"], row["attachment"])
         elif kind == "user" and is_main and first_text(row["message"]["content"]).startswith(_INTERRUPTED):
             self.interrupted_at = at
         elif kind == "queue-operation":
             self._take_queue_operation(row["operation"], str(row.get("content", ""))[:200])
+
+    def _take_host_call(self, row_id: str, call: dict[str, Any]) -> None:
+        self.model = str((call.get("sent") or {}).get("model") or self.model)
+        if usage := (call.get("came") or {}).get("usage"):
+            self.requests.append(_request(row_id, self.model, "compaction", usage))
 
     def _take_queue_operation(self, operation: str, content: str) -> None:
         if operation == "enqueue":
@@ -154,22 +257,20 @@ class _Reading:
             self.held.remove(min(self.held, key=lambda typed: typed.startswith(NOTIFICATION)))
 
 
-def written_at(row: Mapping[str, Any]) -> float:
-    return datetime.fromisoformat(row["timestamp"]).timestamp() if "timestamp" in row else time.time()
-
-
-def first_text(content: str | list[dict[str, Any]]) -> str:
-    return content if isinstance(content, str) else str(content[0].get("text", "")) if content else ""
-
-
 def _request(request_id: str, model: str, source: str, usage: dict[str, Any]) -> Request:
     return Request(
         id=str(request_id),
         model=str(model),
         source=source,
-        input=int(usage["input_tokens"]),
-        cache_write=int(usage.get("cache_creation_input_tokens") or 0),
-        cache_write_1h=int((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0),
-        cache_read=int(usage.get("cache_read_input_tokens") or 0),
-        output=int(usage["output_tokens"]),
+        input=_count(usage["input_tokens"]),
+        cache_write=_count(usage.get("cache_creation_input_tokens") or 0),
+        cache_write_1h=_count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0),
+        cache_read=_count(usage.get("cache_read_input_tokens") or 0),
+        output=_count(usage["output_tokens"]),
     )
+
+
+def _count(tokens: Any) -> int:
+    if not 0 <= tokens < 2**40:
+        raise ValueError(tokens)
+    return int(tokens)
