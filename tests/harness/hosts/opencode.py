@@ -1,10 +1,13 @@
 """OpenCode."""
 
-import json
+import contextlib
 import os
 import re
 import time
 
+from goalkeeper.core.status import frees_queue
+from goalkeeper.store.store import Store, state_file
+from goalkeeper.system.process import identify
 from harness.files import update_json
 from harness.hosts.base import DUMMY_KEY, Dialect, Host, Run, Tui
 from harness.hosts.opencode_server import OpenCodeServer
@@ -14,6 +17,8 @@ from harness.wire import messages
 
 # Nothing announces that no plugin will continue an idle conversation. One that does takes about 0.1 s.
 QUIET_SECONDS = 1
+# goalkeeper's state does say so, but its last toast may still be on the way.
+SETTLING_SECONDS = 0.3
 
 
 class OpenCodeDialect(Dialect):
@@ -47,12 +52,12 @@ class OpenCodeDialect(Dialect):
 class OpenCodeRun(Run):
     """A server for one prompt. As on the other hosts, the process is gone once the run is over."""
 
-    def __init__(self, server, conversation, sending, is_driven):
+    def __init__(self, server, conversation, sending, state):
         super().__init__(server.process)
         self.server = server
         self._conversation = conversation
         self._sending = sending
-        self._is_driven = is_driven
+        self._state = state
         self._last_busy = time.monotonic()
 
     @property
@@ -89,7 +94,19 @@ class OpenCodeRun(Run):
     def _is_over(self):
         if self._sending.is_alive() or self.server.get("/session/status") or self._is_driven():
             self._last_busy = time.monotonic()
-        return time.monotonic() - self._last_busy > QUIET_SECONDS
+        return time.monotonic() - self._last_busy > (SETTLING_SECONDS if self._state else QUIET_SECONDS)
+
+    def _is_driven(self):
+        """Whether a goal may yet continue this conversation, say after a slow check or a wait."""
+        # Read directly: polling `goalkeeper status` would take the processor from OpenCode.
+        if not (self._state and os.path.exists(state_file(self._state))):
+            return False
+        store = Store(str(self._state))
+        with contextlib.closing(store.database):
+            goals = store.in_process(identify(self.process.pid))
+            return any(
+                goal.turn or goal.wake or (frees_queue(goal) and store.queued(goal.project)) for goal in goals
+            )
 
 
 class OpenCodeTui(Tui):
@@ -160,20 +177,8 @@ class OpenCode(Host):
         conversation = _conversation(server, resume)
         route, body = _prompt(text)
         body["agent"] = "plan" if plan else "build"
-        asked_before = len(self.model.requests)
         sending = server.post_in_background(f"/session/{conversation}/{route}", body)
-
-        def is_driven():
-            """Whether a goal may yet continue this conversation, say after a slow check or a wait."""
-            may_have_a_goal = self.is_installed and not plan and (resume or route == "command")
-            has_worked = any(request.thread == conversation for request in self.model.requests[asked_before:])
-            if not (may_have_a_goal and has_worked):
-                return False
-            status = self.cli("status", "--json", cwd=cwd)
-            goal = status.returncode == 0 and json.loads(status.stdout)["goal"]
-            return goal and goal["status"] in ("active", "waiting")
-
-        return OpenCodeRun(server, conversation, sending, is_driven)
+        return OpenCodeRun(server, conversation, sending, self.sandbox.state if self.is_installed else None)
 
     @property
     def _config_folder(self):

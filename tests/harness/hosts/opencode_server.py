@@ -14,6 +14,7 @@ class OpenCodeServer:
         self.process = process
         self.events = []
         self._port = int(wait_until(self._announced_port, "opencode serve to listen"))
+        self.url = f"http://127.0.0.1:{self._port}"
         self._in_background(self._record_events)
         wait_until(lambda: self.events, "the event stream")
 
@@ -22,6 +23,23 @@ class OpenCodeServer:
 
     def post(self, path, body=None):
         return self._exchange("POST", path, body or {})
+
+    def delete(self, path):
+        return self._exchange("DELETE", path)
+
+    def goal(self, session, arguments, **choices):
+        """Type `/goal`, without waiting for a turn that it may start."""
+        body = {"command": "goal", "arguments": arguments, **choices}
+        self.post_in_background(f"/session/{session}/command", body)
+
+    def say(self, session, text):
+        self.post_in_background(f"/session/{session}/message", {"parts": [{"type": "text", "text": text}]})
+
+    def wait_for_toast(self, text):
+        def toasts():
+            return [event["properties"] for event in self.events if event["type"] == "tui.toast.show"]
+
+        wait_until(lambda: any(text in toast["message"] for toast in toasts()), f"a toast with {text!r}")
 
     def post_in_background(self, path, body):
         """For the routes that only answer when the turn is over. Returns the waiting thread."""
