@@ -1,5 +1,7 @@
 """Verdicts, and what voids them."""
 
+import time
+
 import pytest
 
 from goalkeeper.core.audit import read_verdict
@@ -138,6 +140,20 @@ def test_the_users_change_to_a_test_is_no_finding_but_the_agents_earlier_one_sta
     refusal = chat.claim().to_agent
     assert "test_a.py" in refusal
     assert "test_b.py" not in refusal
+
+
+def test_an_interrupt_does_not_turn_the_agents_earlier_change_into_the_users(world, chat):
+    world.write("done")
+    world.write("test_a.py", TEST)
+    chat.command("--check done Make it")
+    world.write("test_a.py", "")
+    chat.stop()
+    world.now = world.now.replace(wall=time.time() - 60)
+    chat.message()
+    chat.escape()
+    world.write("test_a.py", "# A note from the user.")
+    chat.message()
+    assert "test_a.py" in chat.claim().to_agent
 
 
 def test_allowed_test_changes_are_only_reported(world, chat):

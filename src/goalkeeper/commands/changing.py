@@ -33,7 +33,7 @@ def _text(caller: Caller, request: Request) -> str:
         with open(path, encoding="utf-8") as file:
             content = clean_text(file.read(MAX_TEXT_BYTES + 1))
     except (OSError, UnicodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text. Save it as UTF-8"
         raise RefusedError(f"Can't read {path}: {cause}.") from error
     if not content:
         raise RefusedError(f"{path} is empty.")
@@ -83,7 +83,7 @@ def set_goal(caller: Caller, request: Request) -> Reply:
 def _how_to_drive(goal: Goal) -> Reply:
     if goal.reason != "detached":
         return Reply()
-    return Reply(to_user="Type the goal command with `resume` in your agent, or use `goalkeeper run`.")
+    return Reply(to_user="Or type `resume` after the goal command in an agent that has goalkeeper installed.")
 
 
 def _revise(

@@ -53,7 +53,9 @@ def status(caller: Caller, request: Request) -> str:
         lines += ["Queue:", *display.queue(queued)]
     if others := [other.id for other in caller.open_goals() if other.id != goal.id]:
         lines.append(f"Also open in this project (choose with --goal): {text.some(others, 8)}")
-    return "\n".join([*lines, f"Next: {view.next_command(goal, caller.command)}"])
+    following = view.next_command(goal, caller.command)
+    is_ambiguous = others or "goal" in request.options
+    return "\n".join([*lines, f"Next: {view.pinned(following, goal) if is_ambiguous else following}"])
 
 
 def log(caller: Caller, request: Request) -> str:

@@ -65,13 +65,12 @@ def close_turn(step: Step, moved: bool | None = None, touched: Sequence[str] = (
 
 
 def give_brief(step: Step) -> bool:
-    """Give the brief if the agent's context lacks it."""
+    """Give the brief, ahead of any other prompt, if the agent's context lacks it."""
     goal = step.goal
     due, goal.brief_due = goal.brief_due, ""
-    if due == "updated":
-        step.cue("updated")
-    if due:
-        step.cue("brief")
+    step.cues[:0] = [
+        (name, {}) for name in {"brief": ["brief"], "updated": ["updated", "brief"], "": []}[due]
+    ]
     return bool(due)
 
 
@@ -79,10 +78,9 @@ def prompt(step: Step, news: str = "") -> None:
     """Start a turn with a prompt of ours, if the budgets allow one."""
     goal = step.goal
     goal.wake = None
-    briefed = give_brief(step)
     if not budgets.allow_request(step):
-        step.cues.clear()
         return
+    briefed = give_brief(step)
     open_turn(step).prompted_at = step.now.wall
     step.action = PROCEED
     if goal.pressure.wrap_up_for:
@@ -164,9 +162,10 @@ def tools_ran(
         if _is_cut(step) if new_reply else was_forced(goal):
             step.action = HALT
     elif new_reply:
-        if not agent:
+        allowed = budgets.allow_request(step, subagent=bool(agent))
+        if allowed and not agent:
             give_brief(step)
-        if not budgets.allow_request(step, subagent=bool(agent)) and agent:
+        elif agent and not allowed:
             waiting.hurry(step)
     if step.action == HALT:
         step.cues.clear()

@@ -84,7 +84,8 @@ def passes_before_checks(
             "tests",
             "the tests are weaker than at the start",
             f"\n{_places(findings)}\nRestore them and fix the code instead. If the objective really calls "
-            "for these changes, claim again with `test_changes` saying why: the user will then review them.",
+            "for these changes, or they are not yours, claim again with `test_changes` saying why: the user "
+            "will then review them.",
         )
     return True
 

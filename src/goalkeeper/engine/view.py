@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from goalkeeper.core import budgets, status, text, usage
+from goalkeeper.engine.host import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,8 +49,16 @@ def next_command(goal: Goal, command: str) -> str:
         return f"{command} resume --{goal.reason} {more.lstrip('$').replace(',', '')}"
     if goal.status in ("cleared", "queued"):
         return f"{command} resume --goal {goal.id}"
+    if goal.reason == "detached" and command == Host.command:
+        return f"{command} run"
     verbs = {"active": "pause", "waiting": "pause", "review": "accept", "complete": "report"}
     return f"{command} {verbs.get(goal.status, 'resume')}"
+
+
+def pinned(line: str, goal: Goal) -> str:
+    """A command for when it is read elsewhere or later, and could otherwise mean another goal."""
+    choice = f" --goal {goal.id}"
+    return line.removesuffix(choice) + choice
 
 
 def meters(goal: Goal) -> list[dict[str, Any]]:
