@@ -88,8 +88,9 @@ class Guard:
             path for path in pinned if self._memory.keep(now[path]) != seen_contents.get(path, pinned[path])
         }
         if not seen.get("is_stopped"):
-            # What the agent had changed by the end of an earlier turn stays its doing, whoever wrote last.
-            by_user -= set(self._workspace.touched(scan.replace(changes=seen_ids))) & scan.changes.keys()
+            # A file that the agent had changed by its last turn's end, unseen by us, stays its doing.
+            marked = set(self._workspace.touched(scan.replace(changes={})))
+            by_user -= marked.intersection(self._workspace.touched(scan.replace(changes=seen_ids)))
             by_user = {path for path in by_user if disk.changed_after(self._root, path, stopped_at)}
         if by_user:
             self._protection.accept(sorted(by_user), seen_ids, seen_contents, changes)
