@@ -131,16 +131,18 @@ class Codex(Host):
     dialect = CodexDialect
     tui_kind = CodexTui
     auditor = None
+    auditor_starts_itself = True
+    lacks = ("forced_stop", "headless_answers")
 
     def configure(self, toml):
         """Add tables to the user's config.toml."""
-        with self._config.open("a", encoding="utf-8") as config:
+        with self.config.open("a", encoding="utf-8") as config:
             config.write(f"\n{toml}\n")
 
     def use_code_mode(self):
         self.model.dialect.code_mode = True
-        config = self._config.read_text(encoding="utf-8")
-        self._config.write_text(config.replace(PLAIN_MODEL, CODE_MODE_MODEL, 1), encoding="utf-8")
+        config = self.config.read_text(encoding="utf-8")
+        self.config.write_text(config.replace(PLAIN_MODEL, CODE_MODE_MODEL, 1), encoding="utf-8")
 
     def start(self, text, resume=None, plan=False, arguments=(), cwd=None):
         assert not plan, "Codex has plan mode only in the terminal"
@@ -155,14 +157,16 @@ class Codex(Host):
         return tui
 
     @property
-    def _config(self):
+    def config(self):
         return self.sandbox.home / ".codex" / "config.toml"
 
     def _set_up_home(self):
         self.env["SCRIPTED_MODEL_KEY"] = DUMMY_KEY
         self.arguments.append("--dangerously-bypass-hook-trust")
-        self._config.parent.mkdir()
-        self._config.write_text(CONFIG.format(model=PLAIN_MODEL, url=self.model.url), encoding="utf-8")
+        self.config.parent.mkdir()
+        # Commands run in a login shell, where /etc/profile resets PATH.
+        (self.sandbox.home / ".profile").write_text(f"PATH={shlex.quote(self.env['PATH'])}\n")
+        self.config.write_text(CONFIG.format(model=PLAIN_MODEL, url=self.model.url), encoding="utf-8")
         self._trust(self.project)
 
     def _tui_command(self, resume, plan, cwd):
@@ -171,7 +175,7 @@ class Codex(Host):
 
     def _trust(self, folder):
         table = f"[projects.{json.dumps(os.fspath(folder), ensure_ascii=False)}]"
-        if table not in self._config.read_text(encoding="utf-8"):
+        if table not in self.config.read_text(encoding="utf-8"):
             self.configure(f'{table}\ntrust_level = "trusted"')
 
     def _binary(self):

@@ -1,0 +1,39 @@
+"""One hook call, and what it hands on to later ones."""
+
+from __future__ import annotations
+
+from goalkeeper.engine.host import Reply
+from goalkeeper.hosts.codex import payloads
+from goalkeeper.hosts.codex.scratch import FOR_AGENT, FOR_USER, Scratch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from goalkeeper.core.goal import Goal
+    from goalkeeper.engine.engine import Engine
+    from goalkeeper.hosts.hook_output import Payload
+
+
+class Event:
+    def __init__(self, engine: Engine, payload: Payload) -> None:
+        self.engine, self.payload = engine, payload
+        self.conversation = payloads.conversation(payload)
+        # Empty for the main agent. A subagent has the conversation's id, but a rollout of its own.
+        self.agent: str = payload.get("agent_id") or ""
+        self.log: str = payload.get("transcript_path") or ""
+        self.scratch = Scratch(payload["session_id"], self.agent)
+
+    def goal(self) -> Goal | None:
+        return self.engine.goal_of(self.conversation)
+
+    def with_kept(self, reply: Reply) -> Reply:
+        """The reply, after any words that were kept for a hook that can pass them on."""
+        kept = Reply(
+            to_agent=self.scratch.take(FOR_AGENT).strip(), to_user=self.scratch.take(FOR_USER).strip()
+        )
+        return kept.then(reply)
+
+
+def keep(scratch: Scratch, reply: Reply) -> None:
+    for name, words in ((FOR_AGENT, reply.to_agent), (FOR_USER, reply.to_user)):
+        if words:
+            scratch.write(name, words + "\n", append=True)
