@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Output = dict[str, Any]
 
 # The argument in which a tool's result travels from the hook to the tool server.
-_RELAY = "goalkeeper"
+RELAY = "goalkeeper"
 
 
 def output(payload: Payload, reply: Reply, **specific: object) -> Output:
@@ -38,13 +38,13 @@ def dropped_prompt(reply: Reply) -> Output:
 
 def relaying(payload: Payload, result: Reply) -> Output:
     """The fields with which PreToolUse sends a tool's result to the server."""
-    relayed = {_RELAY: {"text": result.to_agent, "refused": result.action == REFUSE}}
+    relayed = {RELAY: {"text": result.to_agent, "refused": result.action == REFUSE}}
     return {"permissionDecision": "allow", "updatedInput": {**(payload.get("tool_input") or {}), **relayed}}
 
 
 def relayed(arguments: Mapping[str, Any], advice: str = "") -> tuple[str, bool]:
     """The server's side of `relaying`: the result, and whether it is an error."""
-    result = arguments.get(_RELAY)
+    result = arguments.get(RELAY)
     if not isinstance(result, dict):
         return f"goalkeeper's hooks did not run, so this call did nothing. Tell the user{advice}.", True
     return str(result.get("text")), bool(result.get("refused"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from goalkeeper.core.facts import Failure
 from goalkeeper.hosts.codex import rollout
+from goalkeeper.hosts.http_status import blames_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,10 +31,9 @@ def failure(log: str, error: Mapping[str, Any]) -> Failure:
     if kind == "usage_limit_exceeded":
         return Failure(kind="quota", message=message, resets_at=_quota_reset(log))
     status = (details or {}).get("http_status_code") or 0
-    our_fault = 400 <= status < 500 and status not in (408, 409, 429)
     # A stream that breaks off has no kind of its own.
     broke_off = kind == "other" and message.startswith("stream disconnected")
-    is_passing = (kind in _PASSING and not our_fault) or broke_off
+    is_passing = (kind in _PASSING and not blames_request(status)) or broke_off
     return Failure(kind="passing" if is_passing else "lasting", message=message)
 
 
