@@ -43,6 +43,23 @@ def test_every_continuation_fits_in_800_bytes_beside_2_kb_of_check_output(world,
         assert failing.count("</output>") == failing.count("<output>")
 
 
+def test_an_agent_that_is_on_track_gets_the_short_prompt_until_something_goes_wrong(world, chat):
+    world.write("lint")
+    chat.command("--check done --check lint Port it")
+
+    def turn(left):
+        world.failure = f"the details\n{left} failed"
+        chat.work()
+        return chat.stop().to_agent
+
+    prompts = [turn(9), turn(8), turn(7), turn(7), turn(6)]
+    (world.project / "lint").unlink()
+    prompts.append(turn(5))
+    assert ["the details" in prompt for prompt in prompts] == [True, False, False, True, False, True]
+    assert "7 failed" in prompts[2]
+    assert len(prompts[2]) < 300
+
+
 def test_a_long_objective_goes_to_a_file(chat):
     objective = "Port it. " + "detail " * 600 + "end"
     brief = chat.command(objective).to_agent

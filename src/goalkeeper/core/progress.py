@@ -50,6 +50,13 @@ def _failure(results: Sequence[CheckResult]) -> list[tuple[str, str]]:
     return [(result.command, result.signature) for result in results if not result.passed]
 
 
+def is_on_track(goal: Goal, inspection: Inspection) -> bool:
+    """No check turns red in this inspection, and none fails just as it did before."""
+    before = {result.command: result for result in goal.results}
+    pairs = [(before.get(result.command), result) for result in inspection.results if not result.passed]
+    return all(old is not None and not old.passed and old.signature != new.signature for old, new in pairs)
+
+
 def judge_turn(step: Step, turn: Turn, inspection: Inspection, excused: bool) -> bool:
     """Update the streaks and say whether the turn moved. An `excused` turn can't add to a stall."""
     goal, streaks = step.goal, step.goal.streaks

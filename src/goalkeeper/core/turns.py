@@ -74,8 +74,11 @@ def give_brief(step: Step) -> bool:
     return bool(due)
 
 
-def prompt(step: Step, news: str = "") -> None:
-    """Start a turn with a prompt of ours, if the budgets allow one."""
+def prompt(step: Step, news: str = "", *, on_track: bool = False) -> None:
+    """Start a turn with a prompt of ours, if the budgets allow one.
+
+    Each prompt is paid for again in every later request, so an agent that is `on_track` gets a short one.
+    """
     goal = step.goal
     goal.wake = None
     if not budgets.allow_request(step):
@@ -90,15 +93,18 @@ def prompt(step: Step, news: str = "") -> None:
         advice = "last_turn"
     else:
         advice = "change_approach" if progress.nudge(step) else "keep_going"
-    if not briefed or news or advice == "change_approach":
+    if on_track and advice == "keep_going" and not (briefed or news):
+        step.cue("on_track")
+    elif not briefed or news or advice == "change_approach":
         step.cue("continuation", news=news, advice=advice, why=progress.nudge(step))
     elif advice == "last_turn":
         step.cue(advice)
 
 
-def _continue(step: Step, news: str = "") -> None:
-    step.goal.streaks.continuations += 1
-    prompt(step, news)
+def _continue(step: Step, news: str = "", *, on_track: bool = False) -> None:
+    streaks = step.goal.streaks
+    streaks.continuations += 1
+    prompt(step, news, on_track=on_track and streaks.continuations > 1)
 
 
 def woken(step: Step, ours: bool, path_stamp: str, planning: bool = False) -> None:
@@ -185,6 +191,7 @@ def ended(
     turn = open_turn(step)
     wake = waiting.awaited(step, end) if goal.running else None
     moved, touched = None, inspection.touched if inspection else []
+    on_track = inspection is not None and progress.is_on_track(goal, inspection) and not turn.blocker
     if inspection:
         moved = progress.judge_turn(
             step, turn, inspection, excused=bool(wake) or turn.user_wrote or end.planning
@@ -208,7 +215,8 @@ def ended(
     elif defer:
         waiting.defer(step)
     else:
-        _continue(step, "The workspace changed after your claim, so it no longer holds." if reopened else "")
+        news = "The workspace changed after your claim, so it no longer holds." if reopened else ""
+        _continue(step, news, on_track=on_track and bool(moved))
     if not goal.running:
         step.action = ""
         goal.wrap_up = text.clip(end.last_message, _WRAP_UP_BYTES)

@@ -10,9 +10,9 @@ from goalkeeper.prompts.render import TemplateError, escape, render
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Mapping, Sequence
 
-    from goalkeeper.core.goal import Goal
+    from goalkeeper.core.goal import Entry, Goal
     from goalkeeper.core.step import Step
     from goalkeeper.engine.engine import Engine
     from goalkeeper.engine.host import Host
@@ -47,6 +47,10 @@ def reply(engine: Engine, step: Step, host: Host, *, announce: bool = False, ale
 
 def _quote(foreign: str, size: int) -> str:
     return text.clip(escape(text.one_line(foreign, size)), size)
+
+
+def _joined(entries: Sequence[Entry], size: int) -> str:
+    return "; ".join(_quote(entry.text, size) for entry in entries)
 
 
 class Prompt:
@@ -138,23 +142,34 @@ class Prompt:
         rooms = budgets.left(self._step, (*budgets.USER_BUDGETS, "continuations"))
         return ", ".join(budgets.show(name, max(0, room)) for name, room in rooms.items())
 
-    def _entries(self, count: int, size: int) -> list[str]:
+    def _latest(self, count: int) -> list[Entry]:
         entries = self._engine.store.ledger(self._goal.id, last=count + 8)
         # "Active" and "waiting" tell the agent nothing about the work.
-        told = [e for e in entries if e.kind != "start" and e.data.get("status") not in ("active", "waiting")]
-        return [_quote(entry.text, size) for entry in told[-count:]]
+        return [
+            e for e in entries if e.kind != "start" and e.data.get("status") not in ("active", "waiting")
+        ][-count:]
 
     def value_recent(self) -> str:
-        entries = self._entries(3, int(70 * self._room))
-        return f"Log: {'; '.join(entries)}" if entries else ""
+        entries = self._latest(3)
+        if len(entries) > 1 and all(entry.data.get("moved") for entry in entries):
+            return f"Last {len(entries)} turns moved."
+        return f"Log: {_joined(entries, int(70 * self._room))}" if entries else ""
 
     def value_history(self) -> str:
-        entries = self._entries(4, 70)
-        return f"Latest ledger entries: {'; '.join(entries)}" if entries else ""
+        entries = self._latest(4)
+        return f"Latest ledger entries: {_joined(entries, 70)}" if entries else ""
 
     def value_failing_checks(self) -> str:
         passing = "The checks pass, which alone does not prove the objective." if self._goal.results else ""
         return self._failures() or passing
+
+    def value_check_summary(self) -> str:
+        """Runners sum up on their last line."""
+        last = {r.command: r.excerpt.strip().rpartition("\n")[2] for r in self._goal.results if not r.passed}
+        lines = [
+            f"`{text.one_line(command, 40)}` fails: {_quote(line, 100)}" for command, line in last.items()
+        ]
+        return "\n".join(lines[:3]) or ("Checks pass." if self._goal.results else "")
 
     def _failures(self) -> str:
         failing = [result for result in self._goal.results if not result.passed][:4]
@@ -187,4 +202,5 @@ def _ends(output: str, size: int) -> str:
     if len(data) <= size:
         return output
     half = (size - 5) // 2
-    return f"{data[:half].decode(errors='ignore')}\n…\n{data[-half:].decode(errors='ignore')}"
+    start, end = data[:half].decode(errors="ignore"), data[-half:].decode(errors="ignore")
+    return "\n…\n".join((start.rpartition("\n")[0] or start, end.partition("\n")[2] or end))

@@ -7,7 +7,7 @@ import re
 from goalkeeper.system.secrets import mask_secrets
 from goalkeeper.workspace.contents import sha1
 
-MAX_EXCERPT_BYTES = 2000
+MAX_EXCERPT_BYTES = 1850
 _SUMMARY_BYTES = 650
 _LEAD_IN_BYTES = 350
 _LEAD_IN_LINES = 6
