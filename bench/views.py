@@ -25,7 +25,11 @@ from goalkeeper.system import clock
 
 GOALS, ENTRIES, PROJECTS, REQUESTS = 1000, 100_000, 50, 100
 MOST_MS, MOST_RATIO = 300, 1.5
-VIEWS = ("status", "list", "report", "statusline")
+PROGRAM = Path(sys.executable).with_name("goalkeeper")
+VIEWS = {view: [PROGRAM, view] for view in ("status", "list", "report", "statusline")}
+# The least that a hook does, to hold the status line against: it finds that its conversation has no goal.
+VIEWS["idle hook"] = [sys.executable, "-IS", f"{goalkeeper.__path__[0]}/hosts/start.py", "claude", "hook"]
+EVENT = b'{"hook_event_name": "Stop", "session_id": "idle", "transcript_path": "", "cwd": "."}'
 # One goal in four is left open, and some of those by a host that crashed.
 OPEN = [("blocked", "stalled"), ("paused", "user"), ("review", "unverified"), ("active", "")]
 TURN = {"tokens": 9000, "seconds": 60, "tool_calls": 7, "files": ["app.py"], "checks": [], "moved": True}
@@ -67,10 +71,9 @@ def make_state(home, project, goals, first_goals_entries):
 
 def run(view, home, project):
     """Milliseconds by the clock, and of processor time."""
-    command = [Path(sys.executable).with_name("goalkeeper"), view]
     environment = {**os.environ, "GOALKEEPER_HOME": home}
     before = time.perf_counter(), processor_seconds()
-    subprocess.run(command, cwd=project, env=environment, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(VIEWS[view], input=EVENT, cwd=project, env=environment, capture_output=True, check=True)
     return (time.perf_counter() - before[0]) * 1000, (processor_seconds() - before[1]) * 1000
 
 

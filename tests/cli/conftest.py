@@ -39,6 +39,11 @@ class Agent:
         assert reply.action != "refuse", reply.to_user
         return self
 
+    def owns_the_shell(self):
+        """From now on, the commands under test descend from this agent's host."""
+        goal = self.engine.goal_of(self._conversation)
+        self.engine.store.save(goal.replace(driver=goal.driver.replace(process=identify(os.getpid()))))
+
     def works(self, files=None, tokens=1000, seconds=0):
         """One model request, whose tool call writes the files."""
         self._skew += seconds

@@ -100,13 +100,9 @@ def test_bad_input_is_explained_and_loses_nothing(start_goal, refusal, words, re
     assert reason in refusal(*words)
 
 
-@pytest.mark.parametrize(
-    ("mark", "encoding"),
-    [(b"", "utf-8"), (codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le")],
-    ids=["Notepad", "Notepad with a BOM", "PowerShell's >"],
-)
-def test_a_file_is_read_as_windows_saves_it(sandbox, cli, goal, mark, encoding):
-    (sandbox.project / "my goal.md").write_bytes(mark + "Café menu\r\n- one\r\n- two\r\n".encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_file_is_read_as_windows_saves_it(sandbox, cli, goal, encoding):
+    (sandbox.project / "my goal.md").write_bytes("Café menu\r\n- one\r\n- two\r\n".encode(encoding))
     cli("set", "--file", "my goal.md")
     assert goal()["objective"] == "Café menu\n- one\n- two"
     assert [line["text"] for line in json.loads(cli("report", "--json"))["requirements"][1:]] == [
@@ -117,8 +113,13 @@ def test_a_file_is_read_as_windows_saves_it(sandbox, cli, goal, mark, encoding):
 
 @pytest.mark.parametrize(
     ("content", "reason"),
-    [(codecs.BOM_UTF8 + b"\r\n", "empty"), ("Café".encode("cp1252"), "UTF-8"), (b"a" * 1_000_001, "1 MB")],
-    ids=["empty", "an old code page", "huge"],
+    [
+        (codecs.BOM_UTF8 + b"\r\n", "empty"),
+        ("Café".encode("cp1252"), "Save it as UTF-8"),
+        ("Café".encode("utf-16"), "Save it as UTF-8"),
+        (b"a" * 1_000_001, "1 MB"),
+    ],
+    ids=["empty", "an old code page", "from PowerShell", "huge"],
 )
 def test_a_file_that_is_no_objective_is_refused(sandbox, refusal, content, reason):
     (sandbox.project / "goal.md").write_bytes(content)

@@ -30,6 +30,13 @@ def test_only_old_finished_goals_go_and_they_leave_nothing_behind(sandbox, start
     assert not objective_file.exists()
 
 
+def test_the_agent_cant_prune(sandbox, start_goal):
+    start_goal("--check true Done", "other", days_ago=90).finishes()
+    start_goal("At work").owns_the_shell()
+    assert sandbox.cli("prune").returncode == 2
+    assert "Would delete 1" in sandbox.cli("prune", "--dry-run").stdout
+
+
 def test_a_bare_number_is_days(sandbox, start_goal):
     start_goal("--check true Done", days_ago=3).finishes()
     assert "Deleted 0" in sandbox.cli("prune", "--older-than", "4").stdout

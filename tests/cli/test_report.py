@@ -172,13 +172,18 @@ def test_the_chart_is_of_the_budget_nearest_its_end(sandbox, start_goal, budgets
     assert f"Budget {chart.show(chart.limit)}" in report(sandbox, "--html", "-")
 
 
+def test_the_chart_is_of_time_where_the_host_counts_no_tokens(sandbox, start_goal):
+    start_goal("Create the file").stops().stops()
+    assert "Time by turn" in report(sandbox, "--html", "-")
+
+
 @pytest.mark.parametrize("count", [0, 1, 400, 401, 10_000])
 def test_a_chart_of_any_length_loses_no_tokens(count):
     data = {"tokens": 7, "checks": [], "moved": True}
     turns = [Entry(at=at, kind="turn", text="", data=data) for at in range(count)]
     meters = [{"name": "tokens", "used": 7 * count + 3, "limit": None}]
 
-    chart = Chart({"meters": meters, "ticking": False}, turns)
+    chart = Chart({"meters": meters, "ticking": False, "usage": {"tokens": 7 * count + 3}}, turns)
     assert len(chart.columns) <= 400
     assert sum(column.spent for column in chart.columns) == chart.columns[-1].so_far == 7 * count + 3
     assert all(0 < place < 100 for place, _ in chart.ticks())

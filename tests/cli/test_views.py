@@ -46,6 +46,12 @@ def test_the_status_line_is_coloured_only_when_asked(sandbox, start_goal):
     assert sandbox.cli("statusline", "--color", env={"NO_COLOR": "1"}).stdout.startswith("Active")
 
 
+def test_a_host_s_status_line_shows_its_own_goal_among_several(sandbox, start_goal):
+    start_goal("Mine").types("pause").owns_the_shell()
+    start_goal("Another conversation's")
+    assert sandbox.cli("statusline").stdout.endswith(" · Mine\n")
+
+
 def test_the_status_line_forgets_a_finished_goal(sandbox, start_goal):
     assert sandbox.cli("statusline").check().stdout == ""
     start_goal("--check true Last week's", days_ago=7).finishes()

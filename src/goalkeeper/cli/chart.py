@@ -16,6 +16,7 @@ from goalkeeper.core.goal import Entry
 
 # Beyond this, several turns share a column.
 _MOST_COLUMNS = 400
+_MOST_TICKS = 12
 _NOTES_IN_A_TIP = 4
 _TITLES = {"tokens": "Tokens", "minutes": "Time", "usd": "Dollars"}
 # The rows of marks below the bars, from the top, each with its tone.
@@ -71,7 +72,7 @@ class Chart:
     def ticks(self) -> list[tuple[float, int]]:
         """Round turn numbers, each with its place."""
         last = self.columns[-1].last
-        step = max(1, int(_round_step(last / 8)))
+        step = 1 if last <= _MOST_TICKS else int(_round_step(last / 8))
         numbers = sorted({1, *range(step, last + 1, step)})
         return [((number - 0.5) / self.turns_per_column * self.width, number) for number in numbers]
 
@@ -94,7 +95,7 @@ def _meter(facts: Mapping[str, Any], turns: Sequence[Entry]) -> Mapping[str, Any
     if any(turn.data.get("usd_so_far") is None for turn in turns):
         meters.pop("usd", None)
     limited = [meter for meter in meters.values() if meter["limit"]]
-    unlimited = meters["tokens" if meters["tokens"]["used"] else "minutes"]
+    unlimited = meters["tokens" if facts["usage"]["tokens"] else "minutes"]
     chosen: Mapping[str, Any] = max(limited, key=lambda m: m["used"] / m["limit"], default=unlimited)
     return chosen
 

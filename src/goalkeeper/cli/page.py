@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import jinja2
-from markupsafe import Markup
 
 from goalkeeper.cli.chart import Chart
 from goalkeeper.commands import report
@@ -23,7 +22,7 @@ _TITLE_CHARACTERS = 160
 
 def _without_controls(value: object) -> object:
     """Escaping for HTML leaves in what reverses the text's direction, or can't be encoded."""
-    return text.plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return text.plain(value) if isinstance(value, str) and not hasattr(value, "__html__") else value
 
 
 def _when(moment: float) -> str:

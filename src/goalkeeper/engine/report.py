@@ -7,7 +7,7 @@ from contextlib import suppress
 from goalkeeper.core import text, usage
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.core.verdict import requirements
-from goalkeeper.engine.view import goal_view
+from goalkeeper.engine.view import goal_view, pinned
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +21,8 @@ _LATEST_ENTRIES = 10
 
 
 def pinned_view(goal: Goal, command: str) -> dict[str, Any]:
-    """For a view that is read elsewhere or later, when a bare command could mean another goal."""
-    view, choice = goal_view(goal, command), f" --goal {goal.id}"
-    return {**view, "next": view["next"].removesuffix(choice) + choice}
+    view = goal_view(goal, command)
+    return {**view, "next": pinned(view["next"], goal)}
 
 
 def report_view(engine: Engine, goal: Goal, command: str) -> dict[str, Any]:
