@@ -13,6 +13,8 @@ from typing import Any, Literal
 
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.core.text import one_line
+from goalkeeper.engine.engine import Engine
+from goalkeeper.engine.host import Conversation
 
 _PROBE_SECONDS = 120
 
@@ -59,6 +61,9 @@ class Headless(ABC):
 
     @abstractmethod
     def signs_in(self, event: Mapping[str, Any]) -> Iterable[Sign]: ...
+
+    def exited(self, engine: Engine, conversation: Conversation) -> None:  # noqa: B027 (optional)
+        """The host's process is gone. Tell the engine what its hooks had no time to."""
 
     def read(self, line: str) -> list[Sign]:
         """The signs in one line of the host's output."""

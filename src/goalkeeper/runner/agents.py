@@ -34,7 +34,7 @@ class Exit:
 
     status: int
     # The last that it printed, apart from a host's events.
-    output: Sequence[str]
+    output: Sequence[str] = ()
 
     @property
     def signalled(self) -> bool:
@@ -79,6 +79,9 @@ class Agent(ABC):
     def is_stuck(self, goal: Goal, age: float, signs: Sequence[Sign]) -> bool:
         """Whether the process of that age will never get to the goal."""
         return False
+
+    def has_crashed(self, ending: Exit) -> bool:
+        return ending.status != 0
 
     @abstractmethod
     def exited(self, engine: Engine, goal: Goal, ending: Exit) -> None:
@@ -140,6 +143,9 @@ class HostAgent(Agent):
             raise RefusedError(f"The goal wasn't taken up. {failure.message}")
         # The conversation may be what it can't load, so the next start has a new one.
         self._can_resume = not never_came
+        if goal.turn and not never_came:
+            self._headless.exited(engine, _conversation(goal))
+            goal = engine.load(goal.id)
         # A host can exit with a wait on record. Only a subagent can't outlive it.
         is_waiting = goal.wake is not None and goal.turn is None and goal.wake.reason != "background"
         if goal.driver and (never_came or not is_waiting):
@@ -166,6 +172,9 @@ class ProgramAgent(Agent):
 
     def read(self, line: str) -> list[Sign]:
         return [Sign("output", line)]
+
+    def has_crashed(self, ending: Exit) -> bool:
+        return ending.signalled
 
     def exited(self, engine: Engine, goal: Goal, ending: Exit) -> None:
         supervision.context_gone(engine, goal)

@@ -19,7 +19,7 @@ from goalkeeper.workspace.checks import SUPERVISOR, stop_supervisor
 
 _LINE_BYTES = 4_000_000
 # A program that prints faster than we read is made to wait.
-_LINES_AHEAD = 500
+_LINES_AHEAD = 2000
 _LAST_OUTPUT_SECONDS = 0.2
 
 
@@ -43,6 +43,7 @@ class Launch:
         )
         self._began = time.monotonic()
         self._lines: queue.Queue[str] = queue.Queue(_LINES_AHEAD)
+        self._is_heard = True
         self._readers = [
             threading.Thread(target=self._read, args=(pipe,), daemon=True)
             for pipe in (self._keeper.stdout, self._keeper.stderr)
@@ -63,8 +64,9 @@ class Launch:
         return keeper if keeper is None or keeper >= 0 else 128 - keeper
 
     def wait(self, seconds: float) -> None:
+        """Until the program may have ended, or has more to say than we hold."""
         with suppress(subprocess.TimeoutExpired):
-            self._keeper.wait(seconds)
+            self._keeper.wait(0 if self._lines.full() else seconds)
 
     def has_processes(self) -> bool:
         """Also true for what the program left running in the background."""
@@ -79,6 +81,7 @@ class Launch:
         while any(reader.is_alive() for reader in self._readers) and time.monotonic() < deadline:
             with suppress(queue.Empty):
                 lines.append(self._lines.get(timeout=0.005))
+        self._is_heard = False
         return lines + self.new_lines()
 
     def end(self) -> None:
@@ -87,7 +90,8 @@ class Launch:
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
             while line := pipe.readline(_LINE_BYTES):
-                if line.strip():
+                # A background job's output is read and dropped, or it would come to a halt.
+                if self._is_heard and line.strip():
                     self._lines.put(line.decode(errors="replace").rstrip())
 
 

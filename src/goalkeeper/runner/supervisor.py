@@ -95,7 +95,7 @@ class Supervisor:
         self._leftovers = [*(earlier for earlier in self._leftovers if earlier.has_processes()), launch]
         self._watch(launch, output)
         exit_status = launch.status()
-        if exit_status is None or Exit(exit_status, ()).signalled:
+        if exit_status is None or self._agent.has_crashed(Exit(exit_status)):
             # Its tools and hooks must not work on beside the next process.
             launch.end()
         self._observe(launch.last_lines(), output)
@@ -138,9 +138,6 @@ class Supervisor:
 
     def _look(self) -> Step:
         """The goal that is now being worked on, held to its budgets, with its news told."""
-        for launch in self._leftovers:
-            if launch.status() is not None and launch is not self._leftovers[-1]:
-                launch.new_lines()  # Unread, a background job's output would bring it to a halt.
         for goal in self._supervised():
             self._told.setdefault(goal.id, 0)
         step = supervision.hold_budgets(self._engine, list(self._told)[-1])
