@@ -64,9 +64,9 @@ def _charge(instance: Instance, session: Session, step_finish: Json) -> None:
         instance.show(instance.engine.apply(goal.id, lambda step: None, conversation))
 
 
-def _compacted(instance: Instance, event: Json) -> None:
+def _context_lost(instance: Instance, event: Json) -> None:
     session = instance.session(event["sessionID"])
-    session.compacting, session.compacted = False, not session.agent
+    session.compacting, session.context_lost = False, not session.agent
 
 
 def _error(instance: Instance, event: Json) -> None:
@@ -77,7 +77,7 @@ def _error(instance: Instance, event: Json) -> None:
 def _status(instance: Instance, event: Json) -> None:
     session, status = instance.session(event["sessionID"]), event["status"]
     if status["type"] == "busy":
-        session.start_run()
+        session.busy = True
     elif status["type"] == "retry":
         _retry(instance, session, status)
     elif status["type"] == "idle" and session.busy and not session.winding_up:
@@ -135,9 +135,10 @@ def _turn_ended(instance: Instance, session: Session, ending: TurnEnd | Failure 
 HANDLERS: dict[str, Callable[[Instance, Json], None]] = {
     "session.created": _created,
     "session.deleted": _deleted,
-    "session.compacted": _compacted,
+    "session.compacted": _context_lost,
     "session.error": _error,
     "session.status": _status,
+    "message.removed": _context_lost,
     "message.updated": _message,
     "message.part.updated": _part,
 }

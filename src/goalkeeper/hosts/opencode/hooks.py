@@ -7,7 +7,7 @@ from goalkeeper.core.step import HALT, PROCEED, REFUSE
 from goalkeeper.core.text import one_line
 from goalkeeper.engine import conversations, evidence, loop, speech, tools
 from goalkeeper.hosts.opencode import records
-from goalkeeper.hosts.opencode.host import AUDITOR, HOST, TOOL_PREFIX
+from goalkeeper.hosts.opencode.host import AUDITOR, CONVERSATION_VARIABLE, HOST, TOOL_PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def _prompt(instance: Instance, session: Session, hook: Json) -> Json:
     sender = records.sender(parts)
     if sender != "plugin":
         _await_ruling(instance, session)
-    session.choose(message["agent"], message["model"])
+    session.take_prompt(message)
     engine, conversation = instance.engine, instance.conversation(session)
     if sender == "user":
         reply = instance.open(session)
@@ -93,6 +93,7 @@ def _await_ruling(instance: Instance, session: Session) -> None:
 
 def _subagent_prompt(instance: Instance, session: Session, message: Json, parts: list[Json]) -> Json:
     """Nothing of the worker's reaches the auditor: not its prompt, an earlier context, or a later word."""
+    session.take_prompt(message)
     session.auditing = False
     if message["agent"] != AUDITOR or instance.api.ask("GET", f"{session.url}/message?limit=1"):
         return {}
@@ -112,8 +113,8 @@ def _step(instance: Instance, session: Session, hook: Json) -> Json:
         return {}
     if hook["last"]["info"]["role"] == "assistant":
         session.take_calls({})
-    if session.compacted:
-        session.compacted = False
+    if session.context_lost:
+        session.context_lost = False
         _owe(instance, session, conversations.compacted(instance.engine, instance.conversation(session)))
     _rule_on_request(instance, session)
     if not session.owed or not (part := records.carrying(hook["last"], "\n\n".join(session.owed))):
@@ -168,6 +169,10 @@ def _tool(instance: Instance, session: Session, hook: Json) -> Json:
     return {"error" if reply.action == REFUSE else "output": reply.to_agent}
 
 
+def _shell_starts(instance: Instance, session: Session, hook: Json) -> Json:
+    return {"environment": {CONVERSATION_VARIABLE: session.root.id}}
+
+
 def _shell_ran(instance: Instance, session: Session, hook: Json) -> Json:
     outcome = records.command_outcome(hook.get("metadata") or {})
     with instance.workers.aside():
@@ -181,5 +186,6 @@ HANDLERS: dict[str, Callable[[Instance, Session, Json], Json]] = {
     "step": _step,
     "compacting": _compacting,
     "tool": _tool,
+    "shell_starts": _shell_starts,
     "shell_ran": _shell_ran,
 }

@@ -14,15 +14,16 @@ if TYPE_CHECKING:
 
     from goalkeeper.core.goal import Driver
 
-COMMAND = "goal"
 TOOL_PREFIX = "goal_"
 AUDITOR = "goal-auditor"
+# Tells a command in an agent's shell which of the process's conversations it is in.
+CONVERSATION_VARIABLE = "GOALKEEPER_OPENCODE_SESSION"
 
 
 class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
-    command = f"/{COMMAND}"
+    command = "/goal"
     start_auditor = (
         f'Now start the auditor: call the task tool with subagent_type "{AUDITOR}" and any prompt.'
     )
@@ -39,7 +40,11 @@ class OpenCode(Host):
         return Activity(trail=trail, held=[None] * self.holding.count(driver.conversation))
 
     def owns_this_shell(self, driver: Driver) -> bool:
-        return os.environ.get("OPENCODE_PID") == str(pid_of(driver.process))
+        named = (os.environ.get("OPENCODE_PID"), os.environ.get(CONVERSATION_VARIABLE))
+        return named == (str(pid_of(driver.process)), driver.conversation)
+
+    def disowns_this_shell(self, driver: Driver) -> bool:
+        return os.environ.get(CONVERSATION_VARIABLE, driver.conversation) != driver.conversation
 
 
 HOST = OpenCode()

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from goalkeeper.core.goal import Driver
 from goalkeeper.engine import conversations
 from goalkeeper.engine.host import Conversation, Reply
@@ -50,7 +52,9 @@ class Instance:
                 if message["info"]["role"] == "assistant":
                     session.take_reply(message["info"])
                     session.said = records.typed_text(message["parts"])
-        return self.sessions[session_id]
+        session = self.sessions[session_id]
+        session.heard_at = time.time()
+        return session
 
     def running_subagents(self, session: Session) -> int:
         return sum(other.busy for other in self.sessions.values() if other.agent and other.root is session)

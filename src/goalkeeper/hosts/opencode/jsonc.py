@@ -7,6 +7,7 @@ import re
 from typing import Any
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_NEW_LINE = r"\r?\n[ \t]*"
 _KEY = "plugin"
 
 
@@ -47,17 +48,13 @@ def _plugin_pair(bare: str) -> tuple[int, int] | None:
     return next((pair for pair in reversed(pairs) if bare.startswith(f'"{_KEY}"', pair[0])), None)
 
 
-def _space_before(text: str, position: int) -> str:
-    """A line break with the indentation that follows it, if that is what comes before."""
-    found = re.search(r"\r?\n[ \t]*\Z", text[:position])
-    return found[0] if found else ""
-
-
 def _insert_first(text: str, opening: int, member: str) -> str:
     """At the front, no comment of the user's is parted from what it is about."""
-    others = _members(_bare(text), opening)
-    added = f"{_space_before(text, others[0][0])}{member}," if others else member
-    return text[: opening + 1] + added + text[opening + 1 :]
+    head, rest = text[: opening + 1], text[opening + 1 :]
+    if not _members(_bare(text), opening):
+        return head + member + rest
+    new_line = re.match(_NEW_LINE, rest)
+    return f"{head}{new_line[0] if new_line else ''}{member},{rest}"
 
 
 def _cut(text: str, start: int, end: int) -> str:
@@ -68,10 +65,9 @@ def _cut(text: str, start: int, end: int) -> str:
         text = text[:comma] + text[comma + 1 :]
     elif (before := bare[:start].rstrip()).endswith(","):
         text, start, end = text[: len(before) - 1] + text[len(before) :], start - 1, end - 1
-    # A line break may be what ends a comment before it.
-    space = _space_before(text, start)
-    ends_line = text[end:].startswith(("\n", "\r\n"))
-    return text[: start - len(space) * ends_line] + text[end:]
+    head, rest = text[:start], text[end:]
+    # Only a line that is left empty goes: a line break may be what ends a comment.
+    return (re.sub(rf"{_NEW_LINE}\Z", "", head) if re.match(_NEW_LINE, rest) else head) + rest
 
 
 def add_plugin(text: str, plugin: str) -> str:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from goalkeeper.hosts.opencode.instance import Instance
     from goalkeeper.hosts.opencode.session import Session
 
-_TURN_STARTS_WITHIN = 30
+_EVENTS_ARRIVE_WITHIN, _TURN_STARTS_WITHIN = 3, 30
 
 
 def catch_up(instance: Instance) -> None:
@@ -72,10 +72,11 @@ def _attend(instance: Instance, session: Session, goal: Goal) -> None:
 
 def _find_lost_turn(instance: Instance, session: Session, prompted_at: float) -> None:
     """The engine has a turn open, and OpenCode is idle. Usually the turn is just about to start."""
+    quiet = instance.engine.now().wall - max(prompted_at, session.heard_at)
     ended_at = (session.reply or {}).get("time", {}).get("completed", 0) / 1000
-    if ended_at > prompted_at or session.error:
+    if quiet > _EVENTS_ARRIVE_WITHIN and (ended_at > prompted_at or session.error):
         # It ended while we were being restarted, or OpenCode could not start it.
         events.run_ended(instance, session)
-    elif instance.engine.now().wall > prompted_at + _TURN_STARTS_WITHIN:
+    elif quiet > _TURN_STARTS_WITHIN:
         cause = "OpenCode did not start its turn"
         instance.show(conversations.closed(instance.engine, instance.conversation(session), cause))

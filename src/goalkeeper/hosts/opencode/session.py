@@ -33,12 +33,15 @@ class Session:
             self.choose(info.get("agent"), {**model, "modelID": model["id"]})
         self.busy = False
         self._forget_run()
-
-        # The rest is kept by the handlers.
+        # The wall time of its latest event.
+        self.heard_at = 0.0
+        # The user has written in it since we started.
         self.opened = False
+        # It is an auditor that the engine briefed.
         self.auditing = False
         self.compacting = False
-        self.compacted = False
+        # A compaction or an undo has taken messages out of the agent's context.
+        self.context_lost = False
         # Set while the engine rules on a turn's end, and signalled when it is done.
         self.ruling: threading.Event | None = None
         # What the session's metadata gives the sidebar to draw.
@@ -85,10 +88,10 @@ class Session:
     def take_calls(self, calls: dict[str, ToolCall]) -> None:
         self.calls = {**(self.calls or {}), **calls}
 
-    def start_run(self) -> None:
+    def take_prompt(self, message: Json) -> None:
         if not self.busy:
             self._forget_run()
-        self.busy = True
+        self.choose(message["agent"], message["model"])
 
     @property
     def winding_up(self) -> bool:

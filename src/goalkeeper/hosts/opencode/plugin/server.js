@@ -125,6 +125,10 @@ export const plugin = (python) => ({
         if (context) output.context.push(context)
       },
 
+      async "shell.env"({ sessionID }, { env }) {
+        if (sessionID) Object.assign(env, (await bridge.ask("shell_starts", { sessionID })).environment)
+      },
+
       async "tool.execute.after"({ tool, sessionID, args }, { metadata }) {
         if (tool === "bash") await bridge.ask("shell_ran", { sessionID, command: args.command, metadata })
       },
