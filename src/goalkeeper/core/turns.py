@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from goalkeeper.core.facts import Failure, Inspection, ToolCall, TurnEnd
+    from goalkeeper.core.goal import Goal
     from goalkeeper.core.step import Step
 
 # An agent that stopped the goal itself may tidy up, but not for ever.
@@ -24,7 +25,9 @@ def open_turn(step: Step) -> Turn:
     goal = step.goal
     if goal.status == "waiting":
         move(step, "wake")
-    goal.turn = goal.turn or Turn(prompted_at=step.now.wall)
+    if goal.turn is None:
+        # A turn that begins while ours stands back is the one for the user's message.
+        goal.turn = Turn(prompted_at=step.now.wall, user_wrote=waiting.is_deferred(goal))
     goal.detail = "" if goal.status == "active" else goal.detail
     return goal.turn
 
@@ -253,6 +256,11 @@ def abandon(step: Step) -> None:
         move(step, "reopen")
         move(step, "pause", "interrupted", "the workspace changed after the verdict")
     close_turn(step)
+
+
+def is_hit_by_interrupt(goal: Goal, at: float) -> bool:
+    """Interrupts are noticed late, so one may belong to a turn that is long over."""
+    return at >= goal.turn.prompted_at if goal.turn else waiting.is_deferred(goal)
 
 
 def interrupted(step: Step, cause: str, at: float | None = None) -> None:

@@ -10,7 +10,7 @@ from goalkeeper.core.status import move
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goalkeeper.core.facts import Failure, TurnEnd
-    from goalkeeper.core.goal import Turn
+    from goalkeeper.core.goal import Goal, Turn
     from goalkeeper.core.step import Step
 
 LONGEST_WAIT = 3600
@@ -48,6 +48,10 @@ def request(step: Step, turn: Turn, reason: str, seconds: float, path: str, path
 
 def defer(step: Step, seconds: float = DEFERRAL) -> None:
     step.goal.wake = _in(step, seconds, "deferred", "")
+
+
+def is_deferred(goal: Goal) -> bool:
+    return goal.wake is not None and goal.wake.reason == "deferred"
 
 
 def hurry(step: Step) -> None:

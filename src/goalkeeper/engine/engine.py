@@ -167,7 +167,7 @@ class Engine:
                 goal.brief_due = "brief"
             if activity.problem:
                 usage.cannot_meter(step, activity.problem)
-            if goal.turn and activity.interrupted_at and activity.interrupted_at >= goal.turn.prompted_at:
+            if activity.interrupted_at and turns.is_hit_by_interrupt(goal, activity.interrupted_at):
                 turns.interrupted(step, "you interrupted it", activity.interrupted_at)
             elif (goal.running or goal.turn) and not own_event and not self.is_driver_alive(goal):
                 turns.interrupted(step, f"its {host.title} process is gone", goal.clock.wall)
