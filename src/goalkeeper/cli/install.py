@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import importlib
 import shutil
+from collections.abc import Callable
 from typing import Protocol, cast
 
 import click
 
+from goalkeeper.cli.helping import examples
 from goalkeeper.cli.shared import terminal
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.hosts.registry import HOSTS, find_host
@@ -39,23 +41,41 @@ _host = click.argument("host", required=False, type=click.Choice(HOSTS, case_sen
 _project = click.option("--project", is_flag=True, help="Only for this project.")
 
 
-@click.command()
+def _for_each(named: str | None, project: bool, act: Callable[[str, str, str | None], str]) -> None:
+    """One host's failure doesn't keep the others from their turn."""
+    hosts, failures = _present(named), []
+    with terminal() as caller:
+        for host in hosts:
+            try:
+                click.echo(act(host, caller.engine.home, caller.project if project else None))
+            except (GoalkeeperError, OSError) as error:
+                if len(hosts) == 1:
+                    raise
+                failures.append(f"{find_host(host).title}: {error}")
+    if failures:
+        raise GoalkeeperError(" ".join(failures))
+
+
+@click.command(epilog=examples("install", "install claude --project"))
 @_host
 @_project
 def install(host: str | None, project: bool) -> None:
     """Add goalkeeper to an agent, or to each one that is found."""
-    with terminal() as caller:
-        for name in _present(host):
-            advice = installer(name).install(caller.engine.home, caller.project if project else None)
-            click.echo(f"Installed in {find_host(name).title}{' for this project' * project}. {advice}")
+
+    def add(name: str, home: str, folder: str | None) -> str:
+        advice = installer(name).install(home, folder)
+        return f"Installed in {find_host(name).title}{' for this project' * project}. {advice}"
+
+    _for_each(host, project, add)
 
 
-@click.command()
+@click.command(epilog=examples("uninstall", "uninstall claude --project"))
 @_host
 @_project
 def uninstall(host: str | None, project: bool) -> None:
-    """Undo `install`."""
-    with terminal() as caller:
-        for name in _present(host):
-            outcome = installer(name).uninstall(caller.engine.home, caller.project if project else None)
-            click.echo(f"{find_host(name).title}: {outcome}")
+    """Undo `install`. Your goals are kept."""
+
+    def remove(name: str, home: str, folder: str | None) -> str:
+        return f"{find_host(name).title}: {installer(name).uninstall(home, folder)}"
+
+    _for_each(host, project, remove)
