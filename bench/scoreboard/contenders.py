@@ -142,7 +142,8 @@ class CappedClaudeGoal(ClaudeGoal):
         return bool(scenario.tokens)
 
     def start(self, scenario):
-        cap = f"{scenario.tokens * self.USD_PER_TOKEN:.6f}"
+        # One token less, so that rounding can't cost it a further request.
+        cap = f"{(scenario.tokens - 1) * self.USD_PER_TOKEN:.6f}"
         self.run = self.host.start(f"/goal {OBJECTIVE}", arguments=["--max-budget-usd", cap])
 
     def is_busy(self):
