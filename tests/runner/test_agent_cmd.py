@@ -215,3 +215,24 @@ def test_a_terminal_shows_live_progress_and_ctrl_c_ends_it(sandbox, agent):
     terminal.wait_for_exit()
     assert terminal.shows("Paused (interrupted")
     assert state(sandbox) == ("paused", "interrupted")
+
+
+def test_a_new_objective_replaces_what_an_earlier_run_left_and_next_names_the_way_on(sandbox, agent):
+    working = agent("echo $n >work")
+    sandbox.cli("run", *working, "--turns", "1", "The first")
+    first = sandbox.status()["goal"]["id"]
+    second = sandbox.cli("run", *working, "--turns", "1", "The second")
+    assert f"resume --goal {first}" in second.stdout
+    again = sandbox.run("sh", "-c", second.stdout.rpartition("Next: ")[2].splitlines()[0])
+    goal = sandbox.status()["goal"]
+    assert (again.returncode, goal["objective"], goal["usage"]["turns"]) == (4, "The second", 2)
+    assert sandbox.cli("run", *working, "--goal", first, "--turns", "2").returncode == 4
+    assert sandbox.status("--goal", first)["goal"]["usage"]["turns"] == 2
+
+
+def test_no_agent_works_on_beside_the_next_when_its_keeper_is_killed(sandbox, agent):
+    script = f"""
+        [ $n = 1 ] && echo $$ >$outside/pid && kill -9 $PPID && sleep 600
+        grep -q 'State:.[RS]' /proc/$(cat $outside/pid)/status || {{ {FINISH}; }}
+    """
+    sandbox.cli("run", *agent(script), *CHECK, "Create the file").check()

@@ -21,11 +21,18 @@ STAND_IN = "run"
 _SUPERVISOR_ACTS_WITHIN = 20
 
 
-def begin(engine: Engine, goal: Goal, supervisor: str) -> None:
-    def decide(step: Step) -> None:
-        step.goal.supervisor = supervisor
+def begin(engine: Engine, goal: Goal, conversation: Conversation, *, is_new: bool) -> Reply:
+    """The supervisor's own conversation has started or resumed the goal."""
+    from goalkeeper.engine.lifecycle import replace
 
-    engine.apply(goal.id, decide)
+    def decide(step: Step) -> None:
+        step.goal.supervisor = conversation.driver.process
+        # A project's runs are like one conversation: a new goal replaces what the last one left.
+        for other in engine.store.open_goals(goal.project) if is_new else ():
+            if (other.supervisor or other.reason == "detached") and not engine.is_driver_alive(other):
+                replace(engine, step, other)
+
+    return engine.apply(goal.id, decide)
 
 
 def end(engine: Engine, goal: Goal, cause: str) -> None:
@@ -36,7 +43,6 @@ def end(engine: Engine, goal: Goal, cause: str) -> None:
         if step.goal.supervisor == goal.supervisor:
             turns.compare_with_verdict(step, content)
             turns.interrupted(step, cause)
-            step.goal.supervisor = ""
 
     engine.apply(goal.id, decide)
 

@@ -48,7 +48,7 @@ class Headless(ABC):
         """`arguments` are the user's. `scratch` is a folder that lasts as long as the run."""
         for argument in arguments:
             if (flag := argument.partition("=")[0]) in self.reserved_flags:
-                raise RefusedError(f"`run` can't keep a goal with {flag}. Leave that --agent-arg out.")
+                raise RefusedError(f"`run` can't keep a goal and its budgets with {flag}. Leave it out.")
         self.program, self.arguments, self.scratch = program, list(arguments), scratch
 
     @abstractmethod

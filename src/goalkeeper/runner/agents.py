@@ -32,15 +32,18 @@ _SIGNALLED = 128
 class Exit:
     """How an agent's process ended."""
 
-    status: int
+    # None where the supervisor ended it.
+    status: int | None
     # The last that it printed, apart from a host's events.
     output: Sequence[str] = ()
 
     @property
     def signalled(self) -> bool:
-        return self.status - _SIGNALLED in signal.valid_signals()
+        return (self.status or 0) - _SIGNALLED in signal.valid_signals()
 
     def crash(self, who: str) -> Failure:
+        if self.status is None:
+            return Failure(kind="crash", message=f"{who} stopped answering")
         if self.signalled:
             return Failure(kind="crash", message=f"{who} was ended by signal {self.status - _SIGNALLED}")
         said = f": {one_line(' '.join(self.output[-3:]), 220)}" if self.output else ""

@@ -22,6 +22,11 @@ class Choice:
     arguments: Sequence[str] = ()
     command: str | None = None
 
+    def words(self) -> list[str]:
+        if self.command:
+            return ["--agent-cmd", self.command]
+        return [*(["--agent", self.name] if self.name else []), *(f"--agent-arg={a}" for a in self.arguments)]
+
 
 def choose(choice: Choice, scratch: Path) -> Agent:
     if choice.command is not None:

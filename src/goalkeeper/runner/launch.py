@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import queue
 import shlex
+import signal
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from goalkeeper.hosts.headless import Invocation
+from goalkeeper.system.home import state_home
 from goalkeeper.workspace.checks import SUPERVISOR, stop_supervisor
 
 _LINE_BYTES = 4_000_000
@@ -27,14 +29,14 @@ class Launch:
     """Runs under the same keeper as a check, which ends the whole tree even if we are killed outright."""
 
     def __init__(self, invocation: Invocation, folder: str, scratch: Path) -> None:
-        files = Path(tempfile.mkdtemp(dir=scratch))
+        files = self._files = Path(tempfile.mkdtemp(dir=scratch))
         self._status_file = files / "status"
         self._status_file.touch()
         (files / "stdin").write_bytes(invocation.stdin.encode(errors="replace"))
         self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", SUPERVISOR, *_line(invocation, files / "stdin"), self._status_file],
+            [sys.executable, "-I", "-S", SUPERVISOR, *_line(invocation, files), self._status_file],
             cwd=folder,
-            env={**os.environ, "PWD": folder, **invocation.environment},
+            env={**os.environ, "PWD": folder, "GOALKEEPER_HOME": state_home(), **invocation.environment},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -86,6 +88,10 @@ class Launch:
 
     def end(self) -> None:
         stop_supervisor(self._keeper)
+        if sys.platform != "win32" and self._keeper.returncode < 0:
+            # The keeper was itself killed, so the program is ours to end. It leads a process group.
+            with suppress(OSError, ValueError):
+                os.killpg(int((self._files / "pid").read_text()), signal.SIGKILL)
 
     def _read(self, pipe: IO[bytes]) -> None:
         with pipe:
@@ -95,8 +101,9 @@ class Launch:
                     self._lines.put(line.decode(errors="replace").rstrip())
 
 
-def _line(invocation: Invocation, stdin: Path) -> tuple[str, str]:
+def _line(invocation: Invocation, files: Path) -> tuple[str, str]:
     """The keeper's shell and command line. It gives its command no input, so that comes from a file."""
     if sys.platform == "win32":
-        return "", f'{subprocess.list2cmdline(invocation.command)} < "{stdin}"'
-    return "/bin/sh", f"exec {shlex.join(invocation.command)} < {shlex.quote(str(stdin))}"
+        return "", f'{subprocess.list2cmdline(invocation.command)} < "{files / "stdin"}"'
+    folder = shlex.quote(str(files))
+    return "/bin/sh", f"echo $$ >{folder}/pid; exec {shlex.join(invocation.command)} <{folder}/stdin"

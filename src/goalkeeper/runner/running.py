@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import shlex
 import signal
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from goalkeeper.commands.parse import Request
-from goalkeeper.runner.audience import Audience
 from goalkeeper.runner.choice import Choice, choose
+from goalkeeper.runner.narrator import Audience
 from goalkeeper.runner.outcome import Outcome
 from goalkeeper.runner.supervisor import Supervisor
+from goalkeeper.system.secrets import mask_secrets
 
 
 def run_goal(request: Request, choice: Choice, folder: str, audience: Audience) -> Outcome:
@@ -22,7 +25,11 @@ def run_goal(request: Request, choice: Choice, folder: str, audience: Audience) 
         tempfile.TemporaryDirectory(prefix="goalkeeper-run-", ignore_cleanup_errors=True) as name,
     ):
         scratch = Path(name)
-        return Supervisor(choose(choice, scratch), audience, folder, scratch, interrupt).run(request)
+        outcome = Supervisor(choose(choice, scratch), audience, folder, scratch, interrupt).run(request)
+    # In a terminal `resume` only readies a goal. The way to go on is another run like this one.
+    again = mask_secrets(shlex.join(["run", *choice.words()]))
+    reports = [{**report, "next": report["next"].replace("resume", again, 1)} for report in outcome.reports]
+    return replace(outcome, reports=reports)
 
 
 @contextmanager

@@ -24,6 +24,8 @@ class HeadlessClaude(Headless):
         *("--output-format", "--input-format", "--no-session-persistence"),
         *("--continue", "-c", "--resume", "-r", "--session-id", "--fork-session"),
         *("--background", "--bg", "--cloud", "--worktree", "-w"),
+        # They hold for one process, so a restart would get round them.
+        *("--max-turns", "--max-budget-usd"),
     )
 
     def prepare(self, folder: str) -> None:

@@ -14,7 +14,7 @@ from goalkeeper.engine.host import Conversation
 from goalkeeper.hosts.codex import trust
 from goalkeeper.hosts.codex.host import HOST
 from goalkeeper.hosts.codex.watcher import account_for_ended_turn
-from goalkeeper.hosts.headless import Headless, Invocation, Sign
+from goalkeeper.hosts.headless import Headless, Invocation, Sign, probe
 
 _SETTING_FLAGS = ("-c", "--config", "--enable", "--disable")
 # A goal's folder need not be a repository. The sandbox stays as it is.
@@ -32,10 +32,15 @@ class HeadlessCodex(Headless):
     _plugin_flags: Sequence[str] = ()
 
     def prepare(self, folder: str) -> None:
+        if self.arguments:
+            # A flag that it doesn't know is an error even beside --help.
+            probe(Invocation([self.program, "exec", *self.arguments, "--help"]), folder)
         try:
             self._plugin_flags = trust.arguments_for_one_run(folder)
             settings = _settings(self.arguments)
-            if settings and not any(map(trust.will_run, trust.list_hooks(folder, [*self._plugin_flags, *settings]))):
+            if settings and not any(
+                map(trust.will_run, trust.list_hooks(folder, [*self._plugin_flags, *settings]))
+            ):
                 raise RefusedError(f"Codex won't run goalkeeper's hooks with {shlex.join(settings)}.")
         except GoalkeeperError as error:
             raise RefusedError(str(error)) from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -46,7 +47,9 @@ class HeadlessOpenCode(Headless):
         self._shown: set[str] = set()
 
     def prepare(self, folder: str) -> None:
-        # Whether the plugin loads is for the client to see: a trial start would take seconds.
+        # A trial start would take seconds, so any other reason is for the client to find.
+        if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
+            raise RefusedError("OpenCode won't load goalkeeper's plugin while OPENCODE_PURE is set.")
         self._environment = install.environment(state_home())
 
     def invocation(self, goal_command: str, conversation: str) -> Invocation:

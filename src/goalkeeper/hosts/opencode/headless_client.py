@@ -95,7 +95,7 @@ class Client:
     def _send_command(self) -> None:
         server, job = self._server, self._job
         if not any(command["name"] == job["command"]["command"] for command in server.ask("/command")):
-            raise ServerError("it didn't load goalkeeper's plugin. Is OPENCODE_PURE set?")
+            raise ServerError("it didn't load goalkeeper's plugin; see `goalkeeper doctor`")
         events = server.open("/event")
         self._in_background(lambda: self._relay(events))
         session = (
