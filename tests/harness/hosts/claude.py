@@ -1,10 +1,15 @@
 """Claude Code."""
 
+import contextlib
 import os
+import shlex
+from pathlib import Path
 
 from harness.files import json_lines, update_json
 from harness.hosts.base import DUMMY_KEY, Dialect, Host, Run, Tui
+from harness.process import processes_with_home
 from harness.request import COMPACTION, MAIN, SIDE, SUBAGENT
+from harness.waiting import wait_until
 from harness.wire import messages
 
 
@@ -77,6 +82,12 @@ class ClaudeTui(Tui):
     def is_busy(self):
         return "esc to interrupt" in self.visible()
 
+    def record_output(self, file):
+        """Copy all that the host sends to the terminal from now on, escape sequences included."""
+        file.touch()
+        self._tmux("pipe-pane", f"cat >> {shlex.quote(str(file))}")
+        return file
+
 
 class Claude(Host):
     name = "claude"
@@ -95,6 +106,26 @@ class Claude(Host):
     def start(self, text, resume=None, plan=False, arguments=(), cwd=None):
         command = [*self._command(resume, plan), "--print", "--output-format", "stream-json", "--verbose"]
         return ClaudeRun(self.sandbox.start(*command, *self.arguments, *arguments, cwd=cwd, stdin=text))
+
+    def type_ahead(self, tui, text):
+        """Send a message during a turn, and wait until the transcript shows that the host holds it back."""
+
+        def enqueued():
+            logs = self.sandbox.home.glob(".claude/projects/*/*.jsonl")
+            return sum(log.read_bytes().count(b'"operation":"enqueue"') for log in logs)
+
+        before = enqueued()
+        tui.type(text)
+        wait_until(lambda: enqueued() > before, f"{text!r} to be queued")
+
+    def wakers(self):
+        """The ids of goalkeeper's processes that wait to wake the agent."""
+        found = []
+        for pid in processes_with_home(self.sandbox.home):
+            with contextlib.suppress(OSError):
+                if Path(f"/proc/{pid}/cmdline").read_bytes().endswith(b"\0claude\0wake\0"):
+                    found.append(pid)
+        return found
 
     def _set_up_home(self):
         self.env |= {

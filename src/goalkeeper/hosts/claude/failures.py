@@ -7,6 +7,7 @@ import re
 from goalkeeper.core.facts import Failure
 from goalkeeper.hosts.claude import flush
 from goalkeeper.hosts.claude.transcript import first_text, written_at
+from goalkeeper.hosts.http_status import blames_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,5 @@ def _sort(named: object, said: str, row: dict[str, Any]) -> Failure:
         resets_at = (row.get("quotaLimits") or {}).get("resetsAt")
         return Failure(kind="quota", message=message, resets_at=resets_at)
     # What the host has no name for is worth a retry, unless the server said that the request was at fault.
-    status = row.get("apiErrorStatus") or 0
-    our_fault = error == "unknown" and 400 <= status < 500 and status not in (408, 409, 429)
+    our_fault = error == "unknown" and blames_request(row.get("apiErrorStatus") or 0)
     return Failure(kind="passing" if error in _PASSING and not our_fault else "lasting", message=message)

@@ -5,44 +5,34 @@ from __future__ import annotations
 import json
 import os
 import time
+from itertools import islice
 
-from goalkeeper.hosts.claude.transcript import MESSAGE_START, subagents_folder
+from goalkeeper.hosts.claude.transcript import subagents_folder
+from goalkeeper.hosts.jsonl import latest_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
     from typing import Any
 
 _TIMER_SECONDS = 0.15
 _PATIENCE_SECONDS = 1.5
-_TAIL_BYTES = 1 << 19
+# A reply has a line for each of its blocks, and a long transcript is not worth searching to its start.
+_REPLY_LINES = 20
 _REPLY = b'"type":"assistant"'
 
 
-def _last_lines(path: str, holding: bytes) -> list[bytes]:
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            return [line for line in file if holding in line and line.endswith(b"\n")]
-    except OSError:
-        return []
-
-
-def _last_row(path: str, holding: bytes) -> dict[str, Any]:
-    try:
-        row: dict[str, Any] = json.loads(_last_lines(path, holding)[-1])
-    except (IndexError, ValueError):
-        return {}
-    return row
+def last_rows(path: str, holding: bytes) -> Iterator[dict[str, Any]]:
+    """The latest first."""
+    for line in latest_lines(path, holding):
+        try:
+            yield json.loads(line)
+        except ValueError:
+            continue
 
 
 def last_reply(path: str) -> dict[str, Any]:
-    return _last_row(path, _REPLY)
-
-
-def last_message(path: str) -> dict[str, Any]:
-    """From anyone, the host included."""
-    return _last_row(path, MESSAGE_START)
+    return next(last_rows(path, _REPLY), {})
 
 
 def let_timer_pass() -> None:
@@ -52,9 +42,9 @@ def let_timer_pass() -> None:
 def _is_written(payload: Mapping[str, Any], hook_began: float) -> bool:
     log = payload["transcript_path"]
     if calls := payload.get("tool_calls"):
-        agent = payload.get("agent_id")
+        agent, call_id = payload.get("agent_id"), str(calls[-1].get("tool_use_id")).encode()
         path = os.path.join(subagents_folder(log), f"agent-{agent}.jsonl") if agent else log
-        return any(str(calls[-1].get("tool_use_id")).encode() in line for line in _last_lines(path, _REPLY))
+        return any(call_id in line for line in islice(latest_lines(path, _REPLY), _REPLY_LINES))
     said = str(payload.get("last_assistant_message") or "").strip()
     blocks = last_reply(log).get("message", {}).get("content") or [{}]
     text = str(blocks[-1].get("text", "")).strip()

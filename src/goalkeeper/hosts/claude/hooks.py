@@ -4,46 +4,22 @@ from __future__ import annotations
 
 import json
 
-from goalkeeper.core.step import HALT, PROCEED, REFUSE
+from goalkeeper.core.step import HALT, PROCEED
 from goalkeeper.engine.host import Reply
 from goalkeeper.hosts.claude import payloads, scratch
-from goalkeeper.hosts.claude.entry import RELAY
-from goalkeeper.hosts.claude.host import AUDITOR, TOOL_PREFIX
+from goalkeeper.hosts.claude.host import AUDITOR
+from goalkeeper.hosts.claude.output import instead_of_prompt, instead_of_request, output
 from goalkeeper.hosts.claude.transcript import command_arguments
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from goalkeeper.engine.engine import Engine
     from goalkeeper.engine.host import Conversation
-    from goalkeeper.hosts.claude.payloads import Payload
-
-    Output = dict[str, Any]
+    from goalkeeper.hosts.hook_output import Output, Payload
 
 # Each event imports the part of the engine that it needs: a hook pays for every import on every call.
-
-WAKE_UP = "goalkeeper wake-up"
-_WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
-
-
-def output(payload: Payload, reply: Reply, **specific: object) -> Output:
-    event = payload["hook_event_name"]
-    if reply.to_agent:
-        specific["additionalContext"] = reply.to_agent
-    result: Output = {"hookSpecificOutput": {"hookEventName": event, **specific}} if specific else {}
-    if reply.to_user:
-        result["systemMessage"] = reply.to_user
-    if reply.alert:
-        result["terminalSequence"] = f"\x1b]9;goalkeeper: {reply.alert}\x07\x07"
-    return result
-
-
-def instead_of_prompt(payload: Payload, reply: Reply) -> Output:
-    """Answer the user with no model request."""
-    rest = output(payload, Reply(alert=reply.alert), suppressOriginalPrompt=True)
-    return {"decision": "block", "reason": reply.to_user or "goalkeeper: the goal has stopped.", **rest}
 
 
 def _watch(conversation: Conversation) -> None:
@@ -122,70 +98,16 @@ def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Out
     else:
         return {}
     _watch_while_needed(engine, conversation)
-    return instead_of_prompt(payload, reply) if reply.action == HALT else output(payload, reply)
+    if reply.action != HALT:
+        return output(payload, reply)
+    # A message that is merely blocked goes back into the input box.
+    return (instead_of_request if origin == origins.USER else instead_of_prompt)(payload, reply)
 
 
 def _before_tool(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    name = payload["tool_name"]
-    handler = _own_tool if name.startswith(TOOL_PREFIX) else _BEFORE_TOOL.get(name)
-    return handler(engine, conversation, payload) if handler else {}
+    from goalkeeper.hosts.claude import before_tool
 
-
-def _own_tool(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    """The work is done here and not in the tool server: Esc ends a hook, and no host timeout does."""
-    from goalkeeper.engine import tools
-
-    tool, arguments = payload["tool_name"].removeprefix(TOOL_PREFIX), payload.get("tool_input") or {}
-    subagent = bool(payload.get("agent_id"))
-    reply = tools.call(engine, conversation, tool, arguments, subagent=subagent, cwd=payload["cwd"])
-    return tool_result(payload, reply)
-
-
-def _before_subagent(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    """Nothing of the worker's reaches the auditor: not its prompt, nor its choice of model."""
-    from goalkeeper.engine.evidence import brief_auditor
-
-    arguments = payload["tool_input"]
-    if arguments.get("subagent_type") not in (AUDITOR, AUDITOR.partition(":")[2]):
-        return {}
-    reply = brief_auditor(engine, conversation)
-    if not reply.to_agent:
-        return {}
-    kept = {key: arguments[key] for key in ("run_in_background",) if key in arguments}
-    briefed = {"subagent_type": AUDITOR, "description": "Audit the goal", "prompt": reply.to_agent, **kept}
-    return output(payload, reply.replace(to_agent=""), updatedInput=briefed)
-
-
-def _before_message(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    """Nor may anything reach it later. An agent has many addresses, so all messages wait."""
-    goal = engine.goal_of(conversation)
-    if not (goal and goal.running and goal.audit and goal.audit.stage in ("briefed", "running")):
-        return {}
-    why = "No messages to agents while the goal's auditor is at work. Wait for its verdict."
-    return output(payload, Reply(), permissionDecision="deny", permissionDecisionReason=why)
-
-
-def _before_read(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    """A long objective's file is outside the project, where reading needs the user's leave."""
-    from goalkeeper.engine.speech import objective_file
-
-    goal = engine.goal_of(conversation)
-    is_objective = goal and payload["tool_input"].get("file_path") == objective_file(engine.home, goal)
-    return output(payload, Reply(), permissionDecision="allow") if is_objective else {}
-
-
-_BEFORE_TOOL = {
-    "Agent": _before_subagent,
-    "Task": _before_subagent,
-    "SendMessage": _before_message,
-    "Read": _before_read,
-}
-
-
-def tool_result(payload: Payload, reply: Reply) -> Output:
-    relayed = {RELAY: {"text": reply.to_agent, "refused": reply.action == REFUSE}}
-    arguments = {**(payload.get("tool_input") or {}), **relayed}
-    return output(payload, reply.replace(to_agent=""), permissionDecision="allow", updatedInput=arguments)
+    return before_tool.handle(engine, conversation, payload)
 
 
 def _after_command(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
@@ -200,18 +122,15 @@ def _after_tools(engine: Engine, conversation: Conversation, payload: Payload) -
     from goalkeeper.engine.loop import tools_ran
 
     calls, agent = [payloads.tool_call(call) for call in payload["tool_calls"]], payload.get("agent_id") or ""
+    if any(call.schedules for call in calls):
+        scratch.write(scratch.SCHEDULED, "yes")
     reply = Reply()
-    if not agent and any(
-        call.name in _WORKTREE_TOOLS and payloads.TOOL_ERROR not in call.result for call in calls
-    ):
+    if not agent and any(map(payloads.moves_conversation, calls)):
         from goalkeeper.engine.conversations import moved
 
         reply = moved(engine, conversation, payload["cwd"])
     reply = reply.then(tools_ran(engine, conversation, calls, agent))
-    if reply.action != HALT:
-        return output(payload, reply)
-    why = reply.to_user or "goalkeeper stopped this work."
-    return {"continue": False, "stopReason": why, **output(payload, Reply(alert=reply.alert))}
+    return instead_of_request(payload, reply) if reply.action == HALT else output(payload, reply)
 
 
 def _subagent(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
@@ -228,6 +147,8 @@ def _subagent(engine: Engine, conversation: Conversation, payload: Payload) -> O
 def _stop(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
     from goalkeeper.engine.loop import turn_ended
 
+    if payload.get("session_crons"):
+        scratch.write(scratch.SCHEDULED, "yes")
     reply = turn_ended(engine, conversation, payloads.turn_end(payload))
     if reply.action != PROCEED and not payloads.is_attended():
         from goalkeeper.hosts.claude.waker import sit_out_wait

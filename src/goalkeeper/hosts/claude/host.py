@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 TOOL_PREFIX = "mcp__plugin_goalkeeper_goal__"
 AUDITOR = "goalkeeper:goal-auditor"
+# The prompt that starts a turn for us. What the agent is to do comes with it, from the prompt's hook.
+WAKE_UP = "goalkeeper wake-up"
 
 
 class ClaudeCode(Host):

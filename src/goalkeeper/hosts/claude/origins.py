@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from goalkeeper.hosts.claude import flush
-from goalkeeper.hosts.claude.hooks import WAKE_UP
-from goalkeeper.hosts.claude.transcript import NOTIFICATION, written_at
+from goalkeeper.hosts.claude import flush, scratch
+from goalkeeper.hosts.claude.host import WAKE_UP
+from goalkeeper.hosts.claude.transcript import MESSAGE_START, NOTIFICATION, SCHEDULE_FIRED, written_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,9 +48,24 @@ def origin(payload: Payload) -> str:
 
 
 def _is_scheduled(payload: Payload) -> bool:
+    """The host may leave `source` out, but its transcript has each firing and each step of its queue."""
     if "source" in payload:
         return payload["source"] in ("loop_wakeup", "schedule_wakeup")
-    # The host leaves `source` out for most accounts, but notes in the transcript that a schedule fired.
+    if not scratch.read(scratch.SCHEDULED):
+        return False
     flush.let_timer_pass()
-    row = flush.last_message(payload.get("transcript_path") or "")
-    return row.get("subtype") == "scheduled_task_fire" and time.time() - written_at(row) < _DELIVERED_WITHIN
+    log = payload.get("transcript_path") or ""
+    # What the user types to an idle agent doesn't pass through the queue.
+    step = next(flush.last_rows(log, b'"type":"queue-operation"'), {})
+    if step.get("operation") != "dequeue" or time.time() - written_at(step) > _DELIVERED_WITHIN:
+        return False
+    # The host swaps some prompts, such as <<autonomous-loop>>, for a text of its own.
+    if next(flush.last_rows(log, MESSAGE_START), {}).get("subtype") == SCHEDULE_FIRED:
+        return True
+    # Prompts that fire together are delivered a turn apart.
+    firings = flush.last_rows(log, f'"subtype":"{SCHEDULE_FIRED}"'.encode())
+    return _opening(payload) in map(_opening, firings)
+
+
+def _opening(holder: Payload) -> str:
+    return " ".join(str(holder.get("prompt")).split())[:100]

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
     Payload = Mapping[str, Any]
 
-TOOL_ERROR = "<tool_use_error>"
+_TOOL_ERROR = "<tool_use_error>"
 _EDITING_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SCHEDULING_TOOLS = ("CronCreate", "ScheduleWakeup")
+_WORKTREE_TOOLS = ("EnterWorktree", "ExitWorktree")
 _AGENT_TASKS = ("subagent", "workflow")
 
 
@@ -85,7 +86,7 @@ def tool_call(call: Payload) -> ToolCall:
         # Our own answers carry counters, which would make every call look new.
         return ToolCall(name=name.removeprefix(TOOL_PREFIX), input="", result="")
     path = str(arguments.get("file_path") or arguments.get("notebook_path") or "")
-    edits = name in _EDITING_TOOLS and TOOL_ERROR not in result and os.path.exists(path)
+    edits = name in _EDITING_TOOLS and _TOOL_ERROR not in result and os.path.exists(path)
     return ToolCall(
         name=name,
         input=json.dumps(arguments, sort_keys=True),
@@ -94,6 +95,10 @@ def tool_call(call: Payload) -> ToolCall:
         edited=os.path.realpath(path) if edits else "",
         schedules=name in _SCHEDULING_TOOLS,
     )
+
+
+def moves_conversation(call: ToolCall) -> bool:
+    return call.name in _WORKTREE_TOOLS and _TOOL_ERROR not in call.result
 
 
 def turn_end(payload: Payload) -> TurnEnd:

@@ -12,6 +12,8 @@ DRIVING = "driving"
 WAKER = "waker"
 # The last failure that the user was told of.
 TOLD = "told"
+# Present once the host has been seen to have a prompt scheduled.
+SCHEDULED = "scheduled"
 
 
 def path(name: str) -> str:
@@ -35,6 +37,6 @@ def write(name: str, content: str) -> None:
 
 
 def remove_all() -> None:
-    for name in (DRIVING, WAKER, TOLD):
+    for name in (DRIVING, WAKER, TOLD, SCHEDULED):
         if os.path.isfile(path(name)):
             os.remove(path(name))

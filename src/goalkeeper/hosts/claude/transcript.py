@@ -9,6 +9,7 @@ from datetime import datetime
 
 from goalkeeper.core.facts import Request
 from goalkeeper.engine.host import Activity
+from goalkeeper.hosts.jsonl import Cursor
 from goalkeeper.system.process import pid_of
 
 TYPE_CHECKING = False
@@ -21,13 +22,22 @@ if TYPE_CHECKING:
 COMMAND = "/goalkeeper:goal"
 NOTIFICATION = "<task-notification>"
 MESSAGE_START = b'{"parentUuid"'
+SCHEDULE_FIRED = "scheduled_task_fire"
 _INTERRUPTED = "[Request interrupted by user"
 # Most lines are large and of no use to us, so only those with one of these are parsed.
-_TELLING = (b'"assistant"', b'"model_call"', b'"queue-operation"', b'"turnPosition"', _INTERRUPTED.encode())
+_TELLING = (
+    b'"assistant"',
+    b'"model_call"',
+    b'"queue-operation"',
+    b'"turnPosition"',
+    SCHEDULE_FIRED.encode(),
+    _INTERRUPTED.encode(),
+)
 # Subagents from before a /clear can still be working.
 _CONVERSATIONS_FOLLOWED = 3
 _FLUSH_LAG = 60
 _IDS_KEPT = 40
+_HELD_CHARACTERS = 200
 # By then a turn that ended any other way has left a line to say so.
 _IDLE_SECONDS = 1
 
@@ -58,32 +68,23 @@ def _files(log: str) -> Iterator[tuple[str, str]]:
     return ((path.removeprefix(os.path.dirname(log)), path) for path in paths)
 
 
-def _stat(path: str) -> os.stat_result | None:
-    try:
-        return os.stat(path)
-    except FileNotFoundError:
-        return None
-
-
 def bookmark(driver: Driver) -> dict[str, Any]:
-    """`files` has each file's offset and inode, and whether we began at its end."""
-    log = driver.log
-    ends = {name: [found.st_size, found.st_ino, True] for name, path in _files(log) if (found := _stat(path))}
     return {
         "since": time.time(),
-        "logs": [log],
-        "files": ends,
+        "logs": [driver.log],
+        "files": {name: Cursor.at_end(path).position for name, path in _files(driver.log)},
         "held": [],
         "model": "",
         "prompts": [driver.prompt] if driver.prompt else [],
         "unanswered": "",
         "foreign": [],
+        "expecting": False,
     }
 
 
 def may_hold_input(trail: Mapping[str, Any]) -> bool:
     """Whether the host has something for the agent's next turn. With no transcript there is no telling."""
-    return bool(trail["held"]) or not trail["files"]
+    return bool(trail["held"]) or not os.path.exists(trail["logs"][-1])
 
 
 def read(driver: Driver, trail: Mapping[str, Any]) -> Activity:
@@ -95,13 +96,12 @@ def read(driver: Driver, trail: Mapping[str, Any]) -> Activity:
     reading = _Reading(trail, authors, held=[] if trail["logs"][-1] in earlier else trail["held"])
     files = {}
     for name, path in (file for each in logs for file in _files(each)):
-        position = trail["files"].get(name)
+        cursor = Cursor(path, trail["files"].get(name))
         try:
-            position = reading.take_file(path, position, is_main=path in logs)
+            reading.take_file(cursor, is_main=path in logs)
         except OSError as error:
             reading.problem = f"{path} can't be read ({error.strerror})"
-        if position:
-            files[name] = position
+        files[name] = cursor.position
     taken_back_at = _taken_back_at(driver, trail, reading.unanswered) if reading.unanswered else None
     unanswered = reading.unanswered if driver.prompt and not taken_back_at else ""
     moved_on = {"logs": logs, "files": files, "held": reading.held, "model": reading.model}
@@ -111,6 +111,8 @@ def read(driver: Driver, trail: Mapping[str, Any]) -> Activity:
         interrupted_at=taken_back_at or reading.interrupted_at,
         rewound=bool(taken_back_at),
         held=[command_arguments(typed) for typed in reading.held if not typed.startswith(NOTIFICATION)],
+        # Once a mod may answer commands, the host leaves their text out.
+        command_hidden="" in reading.held,
         problem=reading.problem,
     )
 
@@ -121,20 +123,20 @@ def _taken_back_at(driver: Driver, trail: Mapping[str, Any], unanswered: str) ->
     It shows in that the host is idle, or on to a new prompt.
     """
     is_new_prompt = driver.prompt not in ("", unanswered, *trail["prompts"])
-    found = _stat(driver.log)
-    return found.st_mtime if found and (is_new_prompt or _is_idle(driver)) else None
+    is_over = os.path.exists(driver.log) and (is_new_prompt or host_status(driver) == "idle")
+    return os.path.getmtime(driver.log) if is_over else None
 
 
-def _is_idle(driver: Driver) -> bool:
-    """By the host's list of its running sessions, which is beside its folder of projects."""
+def host_status(driver: Driver) -> str:
+    """busy, idle or another word from the host's list of running sessions. Empty while it is unsettled."""
     config_folder = os.path.dirname(os.path.dirname(os.path.dirname(driver.log)))
     try:
         with open(os.path.join(config_folder, "sessions", f"{pid_of(driver.process)}.json"), "rb") as file:
             session = json.load(file)
-        is_settled: bool = session["statusUpdatedAt"] / 1000 < time.time() - _IDLE_SECONDS
-        return is_settled and session["status"] == "idle"
+        is_fresh = session["statusUpdatedAt"] / 1000 > time.time() - _IDLE_SECONDS
+        return "" if session["status"] == "idle" and is_fresh else str(session["status"])
     except (OSError, LookupError, TypeError, ValueError):
-        return False
+        return ""
 
 
 class _Authors:
@@ -144,18 +146,20 @@ class _Authors:
     """
 
     def __init__(self, trail: Mapping[str, Any], prompt: str) -> None:
-        self._prompt = prompt
+        self._prompt, self._is_new_prompt = prompt, prompt not in trail["prompts"]
         self._own_prompts = dict.fromkeys([*trail["prompts"], prompt])
         # After an event that named no prompt, a line that is ours could pass for another's.
         self._can_tell = bool(prompt and trail["prompts"])
         self._foreign_lines = list(trail["foreign"])
+        # A message that was held back starts its turn with no hook, so its prompt shows up here first.
+        self.expecting: bool = trail["expecting"]
 
     def is_foreign(self, line: bytes) -> bool:
         if not line.startswith(MESSAGE_START):
             return False
         prompt = _id_in(line[:200], b"promptId")
-        if prompt and not self._can_tell:
-            self._own_prompts[prompt] = None
+        if prompt and prompt not in self._own_prompts and (self.expecting or not self._can_tell):
+            self._own_prompts[prompt], self.expecting = None, False
         parent = _id_in(line[:200], b"parentUuid")
         if (prompt in self._own_prompts) if prompt else (parent not in self._foreign_lines):
             return False
@@ -163,11 +167,12 @@ class _Authors:
         self._foreign_lines.append(_id_in(line, b"uuid"))
         return True
 
-    def remembered(self) -> dict[str, list[str]]:
+    def remembered(self) -> dict[str, Any]:
         others = [prompt for prompt in self._own_prompts if prompt and prompt != self._prompt]
         return {
             "prompts": [*others, self._prompt][-_IDS_KEPT:] if self._prompt else [],
             "foreign": [line for line in self._foreign_lines if line][-_IDS_KEPT:],
+            "expecting": self.expecting and not self._is_new_prompt,
         }
 
 
@@ -179,7 +184,7 @@ def _id_in(line: bytes, key: bytes) -> str:
 class _Reading:
     def __init__(self, trail: Mapping[str, Any], authors: _Authors, held: list[str]) -> None:
         self._since, self._authors = trail["since"], authors
-        self.held = list(held)
+        self.held, self._was_holding = list(held), bool(held)
         # The model of the latest request that the host made for itself. Its answer doesn't name it.
         self.model: str = trail["model"]
         # The prompt that began the turn, until the reply to it begins.
@@ -188,24 +193,10 @@ class _Reading:
         self.interrupted_at: float | None = None
         self.problem = ""
 
-    def take_file(self, path: str, position: list[Any] | None, is_main: bool) -> list[Any] | None:
-        found = _stat(path)
-        if found is None:
-            return position
-        offset, inode, from_end = position or (0, found.st_ino, False)
-        if inode != found.st_ino or found.st_size < offset:
-            # Replaced or cut short. Requests have ids, so reading it again counts nothing twice.
-            offset, from_end = 0, False
-        if found.st_size > offset:
-            with open(path, "rb") as file:
-                file.seek(offset)
-                for line in file:
-                    if not line.endswith(b"\n"):
-                        break
-                    offset += len(line)
-                    if not self._authors.is_foreign(line) and any(word in line for word in _TELLING):
-                        self._take_line(line, is_main, from_end)
-        return [offset, found.st_ino, from_end]
+    def take_file(self, cursor: Cursor, is_main: bool) -> None:
+        for line in cursor.new_lines():
+            if not self._authors.is_foreign(line) and any(word in line for word in _TELLING):
+                self._take_line(line, is_main, cursor.from_end)
 
     def _take_line(self, line: bytes, is_main: bool, from_end: bool) -> None:
         try:
@@ -238,7 +229,11 @@ class _Reading:
         elif kind == "user" and is_main and first_text(row["message"]["content"]).startswith(_INTERRUPTED):
             self.interrupted_at = at
         elif kind == "queue-operation":
-            self._take_queue_operation(row["operation"], str(row.get("content", ""))[:200])
+            self._take_queue_operation(row["operation"], str(row.get("content", ""))[:_HELD_CHARACTERS])
+        elif row.get("subtype") == SCHEDULE_FIRED:
+            # It joined the queue like something typed, but the agent may have written it.
+            scheduled = str(row.get("prompt"))[:_HELD_CHARACTERS]
+            self.held = [NOTIFICATION if typed == scheduled else typed for typed in self.held]
 
     def _take_host_call(self, row_id: str, call: dict[str, Any]) -> None:
         self.model = str((call.get("sent") or {}).get("model") or self.model)
@@ -246,9 +241,10 @@ class _Reading:
             self.requests.append(_request(row_id, self.model, "compaction", usage))
 
     def _take_queue_operation(self, operation: str, content: str) -> None:
+        self._authors.expecting |= operation == "dequeue" and self._was_holding
         if operation == "enqueue":
             self.held.append(content)
-        elif content in self.held:
+        elif content and content in self.held:
             self.held.remove(content)
         elif operation == "popAll":
             self.held.clear()
