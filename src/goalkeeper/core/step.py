@@ -27,6 +27,8 @@ class Step:
         self.settings = settings
         # The user has typed something that the host holds back until the turn ends.
         self.input_held = False
+        # That input is a command, and the host doesn't say which.
+        self.command_hidden = False
         self._seen = seen
         self.first_seen: set[str] = set()
         self.entries: list[Entry] = []

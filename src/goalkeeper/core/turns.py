@@ -170,6 +170,8 @@ def tools_ran(
     if not goal.running:
         if _is_cut(step) if new_reply else was_forced(goal):
             step.action = HALT
+    elif step.command_hidden and not agent:
+        _give_way(step)
     elif new_reply:
         allowed = budgets.allow_request(step, subagent=bool(agent))
         if allowed and not agent:
@@ -180,6 +182,14 @@ def tools_ran(
         step.cues.clear()
         if not agent and not goal.closing:
             close_turn(step)
+
+
+def _give_way(step: Step) -> None:
+    """What the user typed may be `pause`, so it runs now. The turn goes on afterwards, and costs none."""
+    step.goal.turn, step.goal.pressure.wrap_up_for = None, ""
+    waiting.defer(step)
+    step.notes.append("goalkeeper lets your command run first.")
+    step.action = HALT
 
 
 def ended(
@@ -279,9 +289,9 @@ def interrupted(step: Step, cause: str, at: float | None = None) -> None:
         move(step, "pause", "interrupted", cause)
 
 
-def user_typed_ahead(step: Step, held: Sequence[str | None]) -> None:
+def user_typed_ahead(step: Step, held: Sequence[str | None], command_hidden: bool) -> None:
     """A host may hold commands back until the turn ends. One that stops the goal can't wait that long."""
-    step.input_held = bool(held)
+    step.input_held, step.command_hidden = bool(held), command_hidden
     stops = any(command and command.strip().casefold() in ("pause", "clear") for command in held)
     if stops and step.goal.running and step.goal.turn:
         move(step, "pause", "user")

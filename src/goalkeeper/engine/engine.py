@@ -172,7 +172,7 @@ class Engine:
             elif (goal.running or goal.turn) and not own_event and not self.is_driver_alive(goal):
                 turns.interrupted(step, f"its {host.title} process is gone", goal.clock.wall)
             usage.tick(step)
-            turns.user_typed_ahead(step, activity.held)
+            turns.user_typed_ahead(step, activity.held, activity.command_hidden)
         usage.tick(step)
         return activity, requests
 

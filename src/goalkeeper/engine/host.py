@@ -24,6 +24,8 @@ class Activity(Record):
     # What the user typed and the host holds back until the turn ends: the text after our command's
     # name, or None for any other input.
     held: Sequence[str | None] = ()
+    # One of them is a command whose text the host keeps to itself.
+    command_hidden: bool = False
     # Why some usage could not be read.
     problem: str = ""
 
