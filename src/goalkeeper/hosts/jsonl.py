@@ -15,8 +15,11 @@ class Cursor:
 
     def __init__(self, path: str, position: Sequence[Any] | None = None) -> None:
         self._path = path
-        # `from_end` holds while the file is the one whose earlier part was skipped.
-        self._offset, self._inode, self.from_end = position or (0, None, False)
+        position = position or (0, None, False)
+        self._offset: int = position[0]
+        self._inode: int | None = position[1]
+        # Holds while the file is the one whose earlier part was skipped.
+        self.from_end: bool = position[2]
 
     @classmethod
     def at_end(cls, path: str) -> Cursor:

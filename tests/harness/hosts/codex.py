@@ -121,6 +121,11 @@ class CodexTui(Tui):
         # Codex takes a burst of keys for a paste, and an Enter soon after it for a newline.
         self.paste(text)
 
+    def run_in_shell(self, command):
+        """The user's own `!command`."""
+        self.keys("!")
+        self.type(command)
+
     def enter_plan_mode(self):
         self.type("/plan")
         wait_until(lambda: "Plan mode" in self.visible(), "plan mode")
@@ -133,6 +138,7 @@ class Codex(Host):
     auditor = None
     auditor_starts_itself = True
     lacks = ("forced_stop", "headless_answers")
+    _terminal_flags = ("--no-daemon",)
 
     def configure(self, toml):
         """Add tables to the user's config.toml."""
@@ -143,6 +149,18 @@ class Codex(Host):
         self.model.dialect.code_mode = True
         config = self.config.read_text(encoding="utf-8")
         self.config.write_text(config.replace(PLAIN_MODEL, CODE_MODE_MODEL, 1), encoding="utf-8")
+
+    def use_daemon(self):
+        """Run terminals through one daemon, as by default. Returns one in which the hooks were trusted."""
+        self.arguments.clear()
+        self._terminal_flags = []
+        review = self.sandbox.terminal("codex", kind=CodexTui)
+        review.wait_for("Trust all and continue")
+        review.keys("Down")
+        wait_until(lambda: "› 2." in review.visible(), "the second choice to be marked")
+        review.keys("Enter")
+        review.wait_until_ready()
+        return review
 
     def start(self, text, resume=None, plan=False, arguments=(), cwd=None):
         assert not plan, "Codex has plan mode only in the terminal"
@@ -171,7 +189,7 @@ class Codex(Host):
 
     def _tui_command(self, resume, plan, cwd):
         self._trust(cwd)
-        return ["codex", *_resuming(resume), "--no-daemon"]
+        return ["codex", *_resuming(resume), *self._terminal_flags]
 
     def _trust(self, folder):
         table = f"[projects.{json.dumps(os.fspath(folder), ensure_ascii=False)}]"

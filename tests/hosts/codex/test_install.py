@@ -1,6 +1,7 @@
 """Installing into Codex, and its trust in hooks, which is the user's to give."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -23,3 +24,40 @@ def test_one_process_can_load_our_hooks_and_no_others_with_nothing_saved(codex):
     assert (outcome(codex), goal_of(codex)["usage"]["turns"]) == ("complete", 2)
     assert not (codex.project / "stranger").exists()
     assert codex.config.read_text() == config
+
+
+def findings(codex):
+    report = json.loads(codex.cli("doctor", "codex", "--json").stdout)
+    return {found["topic"]: found["level"] for found in report["findings"] if found["subject"] == "codex"}
+
+
+@pytest.mark.no_plugin
+def test_untrusted_hooks_are_pointed_out_everywhere_and_only_the_user_trusts_them(codex):
+    before = codex.config.read_text()
+    assert "leave out --project" in codex.cli("install", "codex", "--project").stderr
+    assert "/hooks" in codex.cli("install", "codex").check().stdout
+    assert findings(codex)["trusted"] == "problem"
+
+    codex.arguments.clear()
+    codex.script(claim())
+    codex.goal("Port the service")
+    assert goal_of(codex) is None
+    assert "/hooks" in codex.model.requests[0].new_text
+    assert "/hooks" in codex.model.requests[1].new_text
+    assert "trusted_hash" not in codex.config.read_text()
+
+    codex.cli("uninstall", "codex").check()
+    assert codex.config.read_text().split() == before.split()
+    assert "not installed" in codex.cli("uninstall", "codex").check().stdout
+
+
+def test_a_stale_copy_is_found_and_an_install_from_a_new_state_folder_replaces_it(codex):
+    skill = next(codex.sandbox.home.glob(".codex/plugins/cache/**/SKILL.md"))
+    skill.write_text("From another version.")
+    assert findings(codex)["current"] == "problem"
+
+    shutil.rmtree(codex.sandbox.state / "plugins")
+    codex.env["GOALKEEPER_HOME"] = str(codex.sandbox.root / "it's new")
+    codex.install()
+    found = findings(codex)
+    assert [found[topic] for topic in ("installed", "loads", "interpreter", "current")] == ["ok"] * 4

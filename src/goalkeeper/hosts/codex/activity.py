@@ -104,7 +104,7 @@ class _Reading:
         # A forked thread's rollout starts with a copy of its parent's.
         is_own = payload.get("thread_id", "") in os.path.basename(path)
         if kind == "token_usage_record" and is_own:
-            request = request_in(payload, "subagent" if path in self.subagents.values() else "main")
+            request = _request(payload, "subagent" if path in self.subagents.values() else "main")
             self.requests[request.id] = request
         elif kind == "compacted" and (made := self.requests.get(payload.get("compaction_response_id", ""))):
             made.source = "compaction"
@@ -117,7 +117,7 @@ class _Reading:
                     self.subagents.setdefault(thread, "")
 
 
-def request_in(record: Mapping[str, Any], source: str) -> Request:
+def _request(record: Mapping[str, Any], source: str) -> Request:
     usage = record["usage"]
     read, written = (
         int(usage.get("cached_input_tokens") or 0),

@@ -19,20 +19,24 @@ from goalkeeper.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
     from typing import Any
 
     from goalkeeper.hosts.codex.event import Event
 
 _LONGEST_SECONDS = 1800
 _POLL_SECONDS = 0.1
+_ENTRIES_OF_A_CLAIM = 4
 
 
-def audit(event: Event, result: Reply, claim_again: Callable[[], Reply]) -> Reply:
-    """The final result of a claim, whose first `result` may be that it needs an audit."""
-    engine, conversation, goal = event.engine, event.conversation, event.goal()
-    wanted = engine.host_of(goal).start_auditor if goal else ""
-    if not (goal and goal.running and wanted in result.to_agent):
+def claim_with_audit(event: Event, claim: Callable[[], Reply]) -> Reply:
+    """Make the agent's claim. If it lacks only an audit, have one made and claim again."""
+    engine, conversation, began = event.engine, event.conversation, event.engine.now().wall
+    result, goal = claim(), event.goal()
+    if not (goal and goal.running and goal.audit and goal.audit.stage not in ("passed", "failed")):
+        return result
+    entries = engine.store.ledger(goal.id, last=_ENTRIES_OF_A_CLAIM)
+    if not any(entry.at >= began and entry.data.get("gate") == "audit" for entry in entries):
         return result
     name = f"auditor-{event.payload['tool_use_id']}"
     brief = evidence.brief_auditor(engine, conversation)
@@ -43,21 +47,22 @@ def audit(event: Event, result: Reply, claim_again: Callable[[], Reply]) -> Repl
     if auditor.problem:
         line = f"The auditor didn't finish: {one_line(auditor.problem, 300)}"
         return Reply(action=REFUSE, to_agent=f"Not complete. {line}", to_user=line).then(told)
-    return Reply(to_user=result.to_user).then(told).then(claim_again())
+    return Reply(to_user=result.to_user).then(told).then(claim())
 
 
 class _Auditor:
     def __init__(self, event: Event, name: str) -> None:
         self._event, self._name = event, name
         self._thread, self._log = "", ""
-        self._trail: Any = {**activity.bookmark(""), "since": time.time()}
+        self._trail: Mapping[str, Any] = activity.bookmark("")
         self._last_message = ""
         self.report, self.problem = "", ""
         self.told = Reply()
 
     def _command(self, root: str) -> list[str]:
         command = [shutil.which(PROGRAM) or PROGRAM, "exec", "--json", "--skip-git-repo-check", "--cd", root]
-        command += ["--sandbox", "read-only", "--disable", "goals", "--thread-source", "subagent"]
+        command += ["--sandbox", "read-only", "-c", 'approval_policy="never"']
+        command += ["--disable", "goals", "--thread-source", "subagent"]
         # The conversation's model may have been chosen on the command line.
         if provider := rollout.last(self._event.log, "session_meta").get("model_provider"):
             command += ["-c", f"model_provider={json.dumps(provider)}"]
@@ -118,7 +123,7 @@ class _Auditor:
         if not self._log:
             return
         recent = activity.read(self._log, self._trail)
-        self._trail = recent.trail
+        self._trail = recent.trail or self._trail
         if requests := [request.replace(source="subagent") for request in recent.requests]:
             reply = loop.tools_ran(
                 event.engine, event.conversation.replace(requests=requests), [], self._name

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
 import time
 
 from goalkeeper.engine.host import Reply
-from goalkeeper.hosts.codex import rollout
 from goalkeeper.hosts.codex.scratch import HALTED
 from goalkeeper.system import process
 
@@ -61,8 +61,23 @@ def before_request(event: Event) -> None:
     if _requests(event) <= LAST_REQUESTS:
         return
     host = event.conversation.driver.process
-    if not event.agent and rollout.latest_turn(event.log).trigger == "exec":
+    if not event.agent and _is_codex_exec(process.pid_of(host)):
         # Nobody is there to press Esc. To `codex exec`, Ctrl-C means the same.
         os.kill(process.pid_of(host), signal.SIGINT)
     while is_engaged(event) and process.is_alive(host):
         time.sleep(0.5)
+
+
+def _is_codex_exec(pid: int) -> bool:
+    """Told by the command line, since a server that other conversations share can run `exec` turns too."""
+    import subprocess
+
+    try:
+        if sys.platform == "linux":
+            with open(f"/proc/{pid}/cmdline", "rb") as file:
+                words = file.read().split(b"\0")
+        else:
+            words = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", str(pid)]).split()
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    return next((word for word in words if word in (b"exec", b"e", b"app-server")), b"") in (b"exec", b"e")

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goalkeeper.hosts.hook_output import Output, Payload
 
-_ALWAYS = ("SessionStart", "UserPromptSubmit")
+_ALWAYS = ("SessionStart", "SessionEnd", "UserPromptSubmit")
 # Without these, Codex asks for approval of each call, and `codex exec` refuses it.
 _HARMLESS = {"destructiveHint": False, "openWorldHint": False}
 
@@ -59,7 +59,7 @@ def _handle(payload: Payload) -> Output:
     try:
         return HANDLERS[event](Event(engine, payload)) if event in HANDLERS else {}
     finally:
-        engine.close()
+        engine.before_exit()
 
 
 def hook() -> int:

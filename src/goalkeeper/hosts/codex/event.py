@@ -17,8 +17,8 @@ class Event:
     def __init__(self, engine: Engine, payload: Payload) -> None:
         self.engine, self.payload = engine, payload
         self.conversation = payloads.conversation(payload)
-        # Empty for the main agent. A subagent has the conversation's id, but a rollout of its own.
-        self.agent: str = payload.get("agent_id") or ""
+        # A subagent has the conversation's id, but a rollout of its own.
+        self.agent: str = payloads.agent(payload)
         self.log: str = payload.get("transcript_path") or ""
         self.scratch = Scratch(payload["session_id"], self.agent)
 

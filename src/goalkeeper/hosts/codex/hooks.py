@@ -32,7 +32,7 @@ def _follow_goal(event: Event) -> None:
     """Set the frequent hooks and the watcher to work, or let them rest, as the goal now needs."""
     goal = event.goal()
     if goal and (goal.open or goal.attached):
-        event.scratch.write(DRIVING, goal.id)
+        event.scratch.write(DRIVING, "yes")
     else:
         event.scratch.take(DRIVING)
     if not goal or goal.running or not goal.attached:
@@ -92,6 +92,8 @@ def _prompt(event: Event) -> Output:
 def _command(event: Event, arguments: str) -> Output:
     from goalkeeper.commands.dispatch import typed
 
+    # Before the goal can start, so that it is never left running unwatched.
+    event.scratch.write(DRIVING, "yes")
     reply = typed(event.engine, event.conversation, arguments)
     return _answer(event, reply, wanted=reply.action == PROCEED)
 
@@ -159,12 +161,11 @@ def _call_tool(event: Event, tool: str) -> Reply:
             event.engine, event.conversation, tool, arguments, subagent=bool(event.agent), cwd=cwd
         )
 
-    result = call()
     if tool != "complete" or event.agent:
-        return result
-    from goalkeeper.hosts.codex import auditor
+        return call()
+    from goalkeeper.hosts.codex.auditor import claim_with_audit
 
-    return auditor.audit(event, result, claim_again=call)
+    return claim_with_audit(event, call)
 
 
 def _after_tool(event: Event) -> Output:

@@ -35,9 +35,15 @@ def _host_process() -> str:
     return next(ancestors, f"{os.getppid()}:")
 
 
+def agent(payload: Payload) -> str:
+    """A subagent's id, or that of a thread which Codex runs for its own ends. Empty for the main agent."""
+    thread: str = payload.get("agent_id") or payload.get("thread_id") or ""
+    return "" if thread == payload["session_id"] else thread
+
+
 def conversation(payload: Payload) -> Conversation:
     log = payload.get("transcript_path") or ""
-    if log and payload.get("agent_id"):
+    if log and agent(payload):
         from goalkeeper.hosts.codex.activity import find_rollout
 
         log = find_rollout(log, payload["session_id"])

@@ -51,6 +51,8 @@ class Scratch:
         return _read(self._path(name))
 
     def write(self, name: str, content: str, *, append: bool = False) -> None:
+        if not append and content == self.read(name):
+            return  # Rewriting it would show a hook beside us an empty file.
         os.makedirs(state_home(), mode=0o700, exist_ok=True)
         write_private(self._path(name), content, append=append)
 

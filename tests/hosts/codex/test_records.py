@@ -1,0 +1,129 @@
+"""Reading Codex's rollouts and payloads, with no host."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from goalkeeper.hosts.codex import activity, payloads, rollout
+from goalkeeper.hosts.codex.failures import failure
+
+
+class Rollout:
+    def __init__(self, sessions, thread, day="02"):
+        self.thread = thread
+        self.file = sessions / "2027" / "01" / day / f"rollout-2027-01-{day}T10-00-00-{thread}.jsonl"
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.file.touch()
+        self.log = str(self.file)
+
+    def append(self, text):
+        with self.file.open("a") as file:
+            file.write(text)
+
+    def add(self, kind, **payload):
+        self.append(line(kind, payload))
+
+    def use(self, response, thread=None, **usage):
+        counts = {"input_tokens": 100, "output_tokens": 10} | usage
+        self.add("token_usage_record", thread_id=thread or self.thread, response_id=response, usage=counts)
+
+
+def line(kind, payload):
+    row = {"timestamp": datetime.now(UTC).isoformat(), "type": kind, "payload": payload}
+    return json.dumps(row, separators=(",", ":")) + "\n"
+
+
+@pytest.fixture
+def main(tmp_path):
+    return Rollout(tmp_path, "main-thread")
+
+
+def test_each_request_is_read_once_from_whichever_thread_made_it(main, tmp_path):
+    main.use("before the goal")
+    trail = activity.bookmark(main.log)
+    main.use("own", cached_input_tokens=60, cache_write_input_tokens=15)
+    main.use("summary")
+    main.add("compacted", compaction_response_id="summary")
+    main.add("event_msg", item={"type": "SubAgentActivity", "agent_thread_id": "child"})
+    child, grandchild = Rollout(tmp_path, "child"), Rollout(tmp_path, "nested", day="03")
+    child.use("copied by a fork", thread=main.thread)
+    child.use("child's")
+    child.add("event_msg", item={"type": "CollabAgentToolCall", "receiver_thread_ids": ["nested"]})
+    grandchild.use("grandchild's")
+
+    read = activity.read(main.log, trail)
+    sources = {"own": "main", "summary": "compaction", "child's": "subagent", "grandchild's": "subagent"}
+    assert {request.id: request.source for request in read.requests} == sources
+    own = read.requests[0]
+    assert (own.input, own.cache_write, own.cache_read, own.output) == (25, 15, 60, 10)
+
+    child.use("later")
+    assert [request.id for request in activity.read(main.log, read.trail).requests] == ["later"]
+
+
+def test_half_a_line_waits_and_usage_in_an_unknown_form_is_reported(main):
+    trail = activity.bookmark(main.log)
+    whole = line("token_usage_record", {"response_id": "r", "usage": {"input_tokens": 1, "output_tokens": 2}})
+    main.append(whole[:-20])
+    read = activity.read(main.log, trail)
+    assert (read.requests, read.problem) == ([], "")
+    main.append(whole[-20:])
+    read = activity.read(main.log, read.trail)
+    assert [request.tokens for request in read.requests] == [3]
+
+    main.add("token_usage_record", response_id="s", usage={"tokens_in": 1})
+    assert "can't read" in activity.read(main.log, read.trail).problem
+
+
+def test_text_that_quotes_a_record_is_not_taken_for_one(main):
+    trail = activity.bookmark(main.log)
+    main.add("event_msg", type="task_started", turn_id="t", started_at=1, collaboration_mode_kind="plan")
+    quoted = line("event_msg", {"type": "turn_aborted", "turn_id": "t", "started_at": 1})
+    main.add("response_item", type="function_call_output", output=quoted)
+    main.add("event_msg", type="item_completed", item={"result": json.loads(quoted)})
+
+    turn = rollout.latest_turn(main.log)
+    assert (turn.planning, turn.ended_at) == (True, None)
+    assert activity.read(main.log, trail).interrupted_at is None
+
+
+@pytest.mark.parametrize(
+    ("info", "kind"),
+    [
+        ("server_overloaded", "passing"),
+        ({"response_too_many_failed_attempts": {"http_status_code": 429}}, "passing"),
+        ({"response_stream_disconnected": {"http_status_code": None}}, "passing"),
+        ({"http_connection_failed": {"http_status_code": 403}}, "lasting"),
+        ("context_window_exceeded", "lasting"),
+        ("not_yet_invented", "lasting"),
+        (None, "lasting"),
+    ],
+)
+def test_errors_are_sorted_by_whether_a_retry_can_help(main, info, kind):
+    assert failure(main.log, {"message": "It failed.", "codex_error_info": info}).kind == kind
+
+
+def test_a_quota_resets_with_its_exhausted_window(main):
+    windows = {
+        "primary": {"used_percent": 100, "resets_at": 50},
+        "secondary": {"used_percent": 9, "resets_at": 99},
+    }
+    main.add("event_msg", type="token_count", rate_limits=windows)
+
+    found = failure(main.log, {"codex_error_info": "usage_limit_exceeded"})
+    assert (found.kind, found.resets_at) == ("quota", 50)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "arguments"),
+    [
+        ("$goalkeeper:goal", ""),
+        (" $goalkeeper:goal\nFix it\n- and this", "Fix it\n- and this"),
+        ("[$goalkeeper:goal](/skills/goal/SKILL.md) status", "status"),
+        ("$goalkeeper:goals", None),
+        ("What does $goalkeeper:goal clear do?", None),
+    ],
+)
+def test_only_a_prompt_that_starts_with_our_name_is_a_command(prompt, arguments):
+    assert payloads.command_arguments(prompt) == arguments
