@@ -71,7 +71,7 @@ def test_a_protected_file_and_a_narrowed_check_cannot_be_explained_away(host):
     host.script(
         shell("echo 'Do nothing.' > spec.md"),
         claim(test_changes="The user approved this."),
-        shell("git checkout spec.md; printf 'test:\\n\\ttrue\\n' > Makefile"),
+        shell("git show HEAD:spec.md > spec.md; printf 'test:\\n\\ttrue\\n' > Makefile"),
         claim(),
     )
     host.goal('--check "make test || ! command -v make" --protect spec.md --turns 1 Meet the spec')
