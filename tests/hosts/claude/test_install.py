@@ -114,6 +114,15 @@ def test_installs_for_the_user_and_for_projects_come_and_go_side_by_side(claude)
     assert json.loads(settings.read_text()) == before | {"model": "opus", "disableAllHooks": True}
 
 
+def test_an_install_in_a_worktree_is_undone_in_the_whole_repository(claude):
+    claude.project.git("worktree", "add", "--quiet", worktree := claude.sandbox.root / "worktree")
+    claude.cli("install", "claude", "--project", cwd=worktree).check()
+    claude.run("Hello")  # The host now lists the main worktree too.
+    claude.cli("uninstall", "claude", "--project", cwd=worktree).check()
+    assert (places(claude), list(claude.sandbox.state.iterdir())) == ([], [])
+    assert not (claude.project / ".claude").exists()
+
+
 def test_an_install_that_cannot_be_done_well_changes_nothing(claude):
     local = claude.project.write(".claude/settings.local.json", "{}")
     claude.project.commit()
@@ -122,6 +131,14 @@ def test_an_install_that_cannot_be_done_well_changes_nothing(claude):
     assert "tracked by git" in refused.stderr
 
     settings = claude.sandbox.home / ".claude" / "settings.json"
+    before = settings.read_bytes()
+    # A host that adds the marketplace, and then fails.
+    host = (claude.sandbox.bin / "claude").rename(claude.sandbox.bin / "real")
+    (claude.sandbox.bin / "claude").write_text(f'#!/bin/sh\n[ "$2" != install ] && exec {host} "$@"\n')
+    (claude.sandbox.bin / "claude").chmod(0o755)
+    assert "plugin install" in claude.cli("install", "claude").stderr
+    assert settings.read_bytes() == before
+
     settings.write_text("{half")
     failed = claude.cli("install", "claude")
     assert (failed.returncode, settings.read_text(), traces(claude)) == (1, "{half", [Path("goalkeeper.log")])

@@ -92,6 +92,18 @@ def test_a_goal_set_during_a_turn_starts_after_it_and_escape_ends_its_first_chec
     assert claude.status()["goal"]["id"] == goal["id"]
 
 
+def test_a_corrupt_state_file_is_named_in_the_band_and_in_the_answer(claude):
+    tui = claude.tui()
+    tui.goal("--turns 1 Fix it")
+    wait_for_band(tui, "Budget limited")
+    (damaged := claude.sandbox.root / "damaged").write_text("junk")
+    state = damaged.replace(claude.sandbox.state / "state.db")
+    wait_for_band(tui, "is corrupt")
+    tui.type("/gk resume")
+    tui.wait_for("⎿ The state file")
+    assert state.read_text() == "junk"
+
+
 @pytest.mark.parametrize("command", ["/goalkeeper:goal", "/gk"])
 def test_each_command_is_answered_cleanly_and_carried_out_once(claude, command):
     runs = claude.sandbox.root / "runs"

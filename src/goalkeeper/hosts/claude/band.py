@@ -43,7 +43,7 @@ def follow(engine: Engine, payload: Payload) -> None:
             goal = engine.goal_of(hooks.watched(conversation))
             frame, pause = _frame(goal and engine.look(goal.id)[0].goal), _LOOK_EVERY
         except Exception as error:
-            frame, pause = {"rows": [[[_span(f"goalkeeper: {explain(error)}", "bad")]]]}, _RETRY_AFTER
+            frame, pause = {"rows": [[[_span(f"◎ {explain(error)}", "bad")]]]}, _RETRY_AFTER
         # The state file may be moved away or restored while we sleep.
         engine.close()
         if frame != shown:

@@ -45,11 +45,11 @@ def _respond(handle: Callable[[Engine, dict[str, Any]], dict[str, Any] | None]) 
     engine, payload = Engine(find_host), {}
     try:
         payload = dict(json.loads(sys.stdin.buffer.read()))
-        output = handle(engine, payload)
+        result = handle(engine, payload)
     except Exception as error:
-        output = _failed(payload, error)
-    if output is not None:
-        print(json.dumps(output), flush=True)
+        result = _failed(payload, error)
+    if result is not None:
+        print(json.dumps(result), flush=True)
     engine.before_exit()
     return 0
 

@@ -53,8 +53,8 @@ def install(home: str, project: str | None) -> str:
     if source and not is_new:
         return f"It was there already. {from_elsewhere}"
 
-    if is_new:
-        write_private(str(_receipt(home, project)), json.dumps(snapshots))
+    if is_new and not (receipt := _receipt(home, project)).exists():
+        write_private(str(receipt), json.dumps(snapshots))
     try:
         if not source:
             _write_marketplace(_folder(home), installed)
@@ -73,17 +73,17 @@ def uninstall(home: str, project: str | None) -> str:
     source = _other_source(marketplace, home)
     others = [plugin for plugin in installed if not _is_at(plugin, project)]
     is_here = len(others) < len(installed)
-    remaining = f" It is still installed {' and '.join(map(_whom_for, others))}." if others else ""
     if not receipt.exists() and not is_here:
-        return f"goalkeeper is not installed for {'this project' if project else 'all projects'}.{remaining}"
+        return f"goalkeeper is not installed for {project or 'all projects'}.{_still_installed(others)}"
     if not receipt.exists() and source:
         return f"You installed it from {source}, so it stays. Use `{PROGRAM} plugin uninstall {_PLUGIN}`."
 
     snapshots = json.loads(receipt.read_bytes()) if receipt.exists() else _blank_snapshots(project)
     if is_here:
-        _claude(
-            project, "uninstall", _PLUGIN, "--scope", _scope(project), *(["--keep-data"] if others else [])
-        )
+        keep_data = ["--keep-data"] if others else []
+        _claude(project, "uninstall", _PLUGIN, "--scope", _scope(project), *keep_data)
+    # Worktrees share a settings file, so their installs may have ended with this one.
+    others = list(filter(_is_in_settings, others))
     # The host would uninstall the plugin from every other project along with its marketplace.
     if marketplace and not source and not others:
         _claude(None, "marketplace", "remove", _NAME)
@@ -95,7 +95,7 @@ def uninstall(home: str, project: str | None) -> str:
         shutil.rmtree(_folder(home), ignore_errors=True)
         with suppress(OSError):
             _folder(home).parent.rmdir()
-    return f"Uninstalled. Your goals are kept.{remaining}"
+    return f"Uninstalled. Your goals are kept.{_still_installed(others)}"
 
 
 def diagnose(home: str, project: str) -> Iterator[health.Finding]:
@@ -192,8 +192,16 @@ def _is_at(plugin: Listed, project: str | None) -> bool:
     return (plugin.get("scope"), plugin.get("projectPath")) == (_scope(project), project)
 
 
-def _whom_for(plugin: Listed) -> str:
-    return f"for {plugin.get('projectPath') or 'all projects'}"
+def _is_in_settings(plugin: Listed) -> bool:
+    if plugin.get("scope") != "local":
+        return True
+    files = settings.local_files(plugin["projectPath"])
+    return any(file.is_file() and _PLUGIN.encode() in file.read_bytes() for file in files)
+
+
+def _still_installed(plugins: list[Listed]) -> str:
+    places = " and ".join(plugin.get("projectPath") or "all projects" for plugin in plugins)
+    return f" It is still installed for {places}." if places else ""
 
 
 def _installed(project: str | None = None) -> list[Listed]:
