@@ -236,3 +236,24 @@ def test_no_agent_works_on_beside_the_next_when_its_keeper_is_killed(sandbox, ag
         grep -q 'State:.[RS]' /proc/$(cat $outside/pid)/status || {{ {FINISH}; }}
     """
     sandbox.cli("run", *agent(script), *CHECK, "Create the file").check()
+
+
+def test_a_goal_that_is_paused_and_resumed_by_another_run_is_left_to_that_run(sandbox, agent):
+    first = start_hanging(sandbox, agent)
+    first.send_signal(signal.SIGSTOP)
+    sandbox.cli("pause").check()
+    sandbox.cli("run", *agent(FINISH, "second")).check()
+    first.send_signal(signal.SIGCONT)
+    first.wait()
+    assert state(sandbox) == ("complete", None)
+    assert processes_with_home(sandbox.home) == []
+
+
+def test_resume_in_another_terminal_changes_the_terms_of_a_waiting_run(sandbox, agent):
+    script = f"[ -e go ] || exec goalkeeper wait --reason 'The signal' --seconds 600 --path go; {FINISH}"
+    run = sandbox.start("goalkeeper", "run", *agent(script), *CHECK, "Create the file")
+    sandbox.wait_for_status("waiting")
+    sandbox.cli("resume", "--turns", "9").check()
+    sandbox.project.write("go", "")
+    run.wait().check()
+    assert sandbox.status()["goal"]["budget"]["turns"] == 9

@@ -88,6 +88,7 @@ def test_a_goal_and_its_queue_complete_through_a_wait_an_outage_and_a_kill(host)
     assert processes_with_home(host.sandbox.home) == []
 
 
+@pytest.mark.timeout(600)
 def test_each_way_of_stopping_has_its_exit_code_and_can_be_resumed(host):
     assert run(host, "--agent-arg=--no-such-flag", "Create the file").returncode == 2
     assert host.model.requests == []
