@@ -5,6 +5,7 @@ import re
 
 import pytest
 from harness import wait_until
+from rich.cells import cell_len
 
 # HTML, Markdown, rich's markup, a template, terminal escapes and a reversal of the text's direction.
 MARKUP = "<b>[red]x[/] [/nope] :smile: **y** {{7*7}}"
@@ -93,10 +94,10 @@ def test_a_long_list_says_what_it_leaves_out(sandbox, start_goal):
 
 @pytest.mark.parametrize("view", ["list", "watch"])
 def test_a_narrow_terminal_cuts_lines_but_not_the_next_command(sandbox, start_goal, view):
-    agent = start_goal("--turns 1 --tokens 9k " + "A long objective " * 9).works().stops()
+    agent = start_goal("--turns 1 --tokens 9k " + "A long 目的 " * 9).works().stops()
 
     shown = sandbox.cli(view, env={"COLUMNS": "32"}).check().stdout
-    assert max(map(len, shown.splitlines())) <= 32
+    assert max(map(cell_len, shown.splitlines())) <= 32
     assert f"goalkeeper resume --turns 2 --goal {agent.id}" in " ".join(shown.split())
 
 

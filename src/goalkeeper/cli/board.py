@@ -7,8 +7,10 @@ from contextlib import suppress
 
 import click
 
+from goalkeeper.cli import cards
 from goalkeeper.cli.helping import examples
 from goalkeeper.cli.overview import sections
+from goalkeeper.cli.paint import columns, fitted
 from goalkeeper.cli.shared import terminal
 from goalkeeper.commands.reading import as_json
 
@@ -28,9 +30,9 @@ def list_goals(everything: bool, json: bool) -> None:
     if json:
         click.echo(as_json([view for section in found for view in section.views]))
         return
-    from goalkeeper.cli import cards, widgets
-
-    widgets.console().print(cards.listing(found))
+    width = columns()
+    lines = cards.grouped(found, lambda view: cards.brief(view, width))
+    click.echo("\n".join(fitted(line, width) for line in lines))
 
 
 @click.command(epilog=examples("watch"))
@@ -41,15 +43,16 @@ def watch() -> None:
     """
     from rich.live import Live
 
-    from goalkeeper.cli import cards, widgets
+    from goalkeeper.cli import widgets
+    from goalkeeper.cli.dashboard import dashboard
 
     screen = widgets.console()
     with terminal() as caller:
         if not screen.is_interactive:
-            screen.print(cards.dashboard(caller, sections(caller, _IN_EACH_GROUP), screen.width))
+            screen.print(dashboard(caller, sections(caller, _IN_EACH_GROUP), screen.width))
             return
         with suppress(KeyboardInterrupt), Live(console=screen, screen=True, auto_refresh=False) as live:
             while True:
                 found = sections(caller, _IN_EACH_GROUP)
-                live.update(cards.dashboard(caller, found, screen.width, screen.height), refresh=True)
+                live.update(dashboard(caller, found, screen.width, screen.height), refresh=True)
                 time.sleep(_REFRESH_SECONDS)

@@ -13,11 +13,11 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from goalkeeper.cli import paint
 from goalkeeper.core.text import one_line
 from goalkeeper.engine.tones import CHECK_MARKS, COLOURS, check_tone, meter_tone, share, status_tone
 
 _BAR_CELLS = 20
-_PIPE_COLUMNS = 200
 
 
 class _Console(Console):
@@ -30,8 +30,8 @@ def console(*, stderr: bool = False) -> Console:
     # Left to itself, rich would keep bold and dim under NO_COLOR.
     colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"
     screen = _Console(stderr=stderr, color_system=colours, markup=False, emoji=False, highlight=False)
-    if not screen.is_terminal and "COLUMNS" not in os.environ:
-        screen.width = _PIPE_COLUMNS
+    if not screen.is_terminal:
+        screen.width = paint.columns()
     return screen
 
 
