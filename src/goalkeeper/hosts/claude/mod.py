@@ -1,4 +1,4 @@
-"""What the mod forwards: commands, whose answers then need no blocking hook, and failed turns.
+"""What the mod forwards: commands, whose answers then need no blocking hook, and ended turns.
 
 A mod can't start a turn the way a command does. When a command is to start one, its answer is kept, the mod
 lets the command through, and the command's own hook gives the kept answer instead of carrying it out again.
@@ -36,7 +36,7 @@ def command(engine: Engine, payload: Payload) -> dict[str, Any]:
 
 
 def retry(engine: Engine, payload: Payload) -> dict[str, Any] | None:
-    """The prompt that takes a failed turn up again, once that is due."""
+    """The prompt that takes the goal up again under `claude -p`, once that is due."""
     from goalkeeper.hosts.claude.waker import wait_for_retry
 
     return {"prompt": WAKE_UP} if wait_for_retry(engine, payloads.conversation(payload)) else None

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Starts one of the programs in entry.py for Claude Code: launch.sh <program> [if-driving|command]
 
-scratch=${CLAUDE_PLUGIN_DATA:+${CLAUDE_PID:+$CLAUDE_PLUGIN_DATA/$CLAUDE_PID}}
+scratch=${CLAUDE_PLUGIN_DATA:+$CLAUDE_PLUGIN_DATA/${CLAUDE_PID:-$PPID}}
 
 # A conversation with no goal pays for no Python.
 if [ "$2" = if-driving ] && [ -n "$scratch" ] && [ ! -e "$scratch.driving" ]; then

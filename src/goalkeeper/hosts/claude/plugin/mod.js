@@ -121,8 +121,8 @@ export function register(on) {
     if (e.agentId) return next(e)
     inTurn = false
     if (notice) showNotice($, undefined)
-    // No command hook can keep `claude -p` alive after a failed request.
-    if (env && !isInteractive && e.reason === 'error') {
+    // No command hook can keep `claude -p` alive after a failed request, or past its cap on continuations.
+    if (env && !isInteractive && e.reason !== 'aborted') {
       for await (const { prompt } of lines($, ['retry', 'if-driving'])) {
         if (prompt) void $.prompt.submit({ text: prompt })
       }
