@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import cache
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,13 +44,20 @@ def _read(path: str) -> bytes:
         return b""
 
 
+@cache
+def _numbering() -> str:
+    """On Linux, start times count from boot, and ids hold in one process namespace."""
+    boot = _read("/proc/sys/kernel/random/boot_id")[:8].decode()
+    return f"@{boot}/{os.stat('/proc/self/ns/pid').st_ino}"
+
+
 def _lives_in_container(pid: int, identity: str) -> bool:
     """Seen from outside its container, a process has another id but the same start time."""
-    if sys.platform != "linux":
+    if sys.platform != "linux" or identity.endswith(_numbering()):
         return False
-    start = identity.partition(":")[2]
+    start = identity.partition(":")[2].partition("/")[0]
     for name in filter(str.isdigit, os.listdir("/proc")):
-        if identify(int(name)) == f"{name}:{start}":
+        if identify(int(name)).startswith(f"{name}:{start}/"):
             ids = _read(f"/proc/{name}/status").partition(b"NSpid:")[2].partition(b"\n")[0].split()
             if ids[-1:] == [str(pid).encode()]:
                 return True
@@ -62,8 +70,7 @@ def _describe(pid: int) -> tuple[int, str] | None:
         fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
         if not fields or fields[0] in b"ZX":
             return None
-        # Start times count from boot, so they mean nothing without its id.
-        return int(fields[1]), f"{int(fields[19])}@{_read('/proc/sys/kernel/random/boot_id')[:8].decode()}"
+        return int(fields[1]), f"{int(fields[19])}{_numbering()}"
 
     import subprocess
 
