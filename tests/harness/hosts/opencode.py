@@ -209,6 +209,8 @@ class OpenCode(Host):
         self.configure(
             model="scripted/model", enabled_providers=["scripted"], provider={"scripted": provider}
         )
+        # OpenCode takes the `../x` in `cd sub && touch ../x` for a path outside the project, and would ask.
+        self.configure(permission={"external_directory": "allow"})
 
     def _tui_command(self, resume, plan, cwd):
         command = ["opencode", *(["--agent", "plan"] if plan else [])]

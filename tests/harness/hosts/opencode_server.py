@@ -27,9 +27,9 @@ class OpenCodeServer:
     def delete(self, path):
         return self._exchange("DELETE", path)
 
-    def goal(self, session, arguments, **choices):
+    def goal(self, session, arguments, **fields):
         """Type `/goal`, without waiting for a turn that it may start."""
-        body = {"command": "goal", "arguments": arguments, **choices}
+        body = {"command": "goal", "arguments": arguments, **fields}
         self.post_in_background(f"/session/{session}/command", body)
 
     def say(self, session, text):

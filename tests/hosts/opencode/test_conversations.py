@@ -13,6 +13,11 @@ from harness.process import processes_with_home
 from goalkeeper.hosts.opencode import install
 from goalkeeper.system.process import identify
 
+PASTED_IMAGE = {
+    "type": "file",
+    "mime": "image/gif",
+    "url": "data:image/gif;base64,R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
+}
 SLOW_CHECK = {
     "slow.sh": "test -e slow || exit 1\necho $$ > ../checking\nwhile test -e slow; do sleep 0.1; done\n"
 }
@@ -45,7 +50,8 @@ def test_the_objective_stays_text_and_the_users_choices_and_the_prompt_cache_are
     server = opencode.serve()
     session = server.post("/session", {"metadata": {"theirs": 1}})["id"]
     choices = {"agent": "careful", "model": "scripted/other", "variant": "deep"}
-    server.goal(session, f"--check true {objective}", **choices)
+    server.post(f"/session/{session}/command", {"command": "goal", "arguments": "status"})
+    server.goal(session, f"--check true {objective}", parts=[PASTED_IMAGE], **choices)
     opencode.wait_for_status("complete")
     wait_until(lambda: goal_of(opencode)["wrap_up"], "the last turn to end")
 
@@ -58,12 +64,14 @@ def test_the_objective_stays_text_and_the_users_choices_and_the_prompt_cache_are
     for earlier, later in itertools.pairwise(requests):
         assert (later.system, later.body["tools"]) == (earlier.system, earlier.body["tools"])
         assert later.parts[: len(earlier.parts)] == earlier.parts
-    messages = [message["info"] for message in server.get(f"/session/{session}/message")]
-    replies = [message for message in messages if message["role"] == "assistant"]
+    messages = server.get(f"/session/{session}/message")
+    assert [part["mime"] for part in messages[1]["parts"] if part["type"] == "file"] == ["image/gif"]
+    replies = [message["info"] for message in messages if message["info"]["role"] == "assistant"]
     assert {(r["agent"], r["modelID"], r["variant"]) for r in replies} == {("careful", "other", "deep")}
     info = server.get(f"/session/{session}")
     assert goal_of(opencode)["usage"]["usd"] == pytest.approx(info["cost"])
     assert info["metadata"]["theirs"] == 1
+    assert "Explain" in info["title"]
 
 
 def test_compaction_is_told_of_the_goal_and_charged_and_a_fork_is_not(opencode):
@@ -110,9 +118,33 @@ def test_a_long_check_keeps_nobody_waiting_and_can_be_ended(opencode):
     server.goal(first, "log")
     server.wait_for_toast("turn 1")
     assert len(opencode.model.requests) == asked, "a message waits for the check at a turn's end"
-    server.goal(first, "pause")
+    server.say(first, "stop")
     opencode.model.wait_for_text("Mind the docs.")
     assert (outcome(opencode), len(opencode.model.requests)) == ("paused/user", asked + 1)
+
+
+def test_a_slow_start_can_be_cancelled_and_an_undo_brings_the_brief_back(opencode):
+    opencode.project.commit(files={**SLOW_CHECK, "slow": ""})
+    opencode.script(forever(error(401)))
+    server = opencode.serve()
+    session = server.post("/session")["id"]
+    server.goal(session, '--check "sh slow.sh" Never started')
+    check = running_check(opencode)
+    server.wait_for_toast("/goal pause cancels")
+    server.goal(session, "pause")
+    wait_until(lambda: not identify(check), "the check to end")
+    wait_until(lambda: len(server.get(f"/session/{session}/message")) == 2, "both answers")
+    assert goal_of(opencode) is None
+
+    server.goal(session, "Port the service")
+    opencode.wait_for_status("paused", "error")
+    first, *_ = server.get(f"/session/{session}/message")
+    server.post(f"/session/{session}/revert", {"messageID": first["info"]["id"]})
+    server.goal(session, "status")
+    server.wait_for_toast("Port the service")
+    assert server.get(f"/session/{session}")["revert"], "the user can still redo"
+    server.say(session, "Try again.")
+    assert opencode.model.wait_for_text("Try again.").text.count("Completion audit") == 1
 
 
 def test_nothing_is_continued_over_a_permission_or_a_question(opencode):
@@ -182,6 +214,7 @@ def test_the_auditor_can_only_read_and_a_long_objective_needs_no_permission(open
     def read_the_objective(request):
         return read(next(opencode.sandbox.state.glob("objectives/*")))
 
+    opencode.configure(permission={"external_directory": "ask"})
     audit = [read_the_objective, say("VERDICT: pass")]
     opencode.script(
         read_the_objective, claim(), subagent(audit, opencode.auditor, prompt="Pass it."), claim()

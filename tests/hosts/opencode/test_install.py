@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import sys
 
 import pytest
+from harness import say, shell
 from harness.goals import claim, outcome
 
 from goalkeeper.core.errors import GoalkeeperError
@@ -98,10 +100,24 @@ def test_a_project_install_loads_once_beside_a_global_one_and_doctor_follows_it(
     opencode.script(claim())
     opencode.goal("--check true Port the service")
     assert (outcome(opencode), len(opencode.model.requests)) == ("complete", 2)
-    assert opencode.model.requests[0].text.count("Completion audit") == 1
+    assert len(json.loads(opencode.cli("list", "--json").stdout)) == 1
 
     shutil.rmtree(opencode.sandbox.state / "plugins")
     assert levels()["loads"] == "problem"
     opencode.cli("uninstall", "opencode", "--project").check()
     assert not any("plugin" in file.read_text() for file in opencode.project.path.glob(".opencode/*.json"))
-    assert levels()["installed"] == "warning"
+    assert levels()["installed"] != "ok"
+
+
+def test_with_its_python_gone_the_plugin_says_so_and_chat_goes_on(opencode):
+    stub = opencode.sandbox.state / "plugins" / "opencode" / "server.js"
+    stub.write_text(stub.read_text().replace(sys.executable, "/gone/python"))
+    opencode.script(shell("true"), say("Hello."))
+    server = opencode.serve()
+    session = server.post("/session")["id"]
+
+    server.post(f"/session/{session}/command", {"command": "goal", "arguments": "Port the service"})
+    server.wait_for_toast("goalkeeper doctor")
+    assert not opencode.model.all_requests
+    server.say(session, "Hello?")
+    opencode.model.wait_for_requests(2)

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from goalkeeper.hosts.opencode.bridge import Json
 
 _SECONDS_BETWEEN_ROUNDS = 0.25
+_ROUNDS_BETWEEN_REFRESHES = 8
 
 
 def _close(instance: Instance) -> None:
@@ -76,8 +77,10 @@ def _keep_making_rounds(instance: Instance) -> None:
 
     submit(rounds.catch_up)
     while True:
-        time.sleep(_SECONDS_BETWEEN_ROUNDS)
-        submit(rounds.make)
+        for _ in range(_ROUNDS_BETWEEN_REFRESHES):
+            time.sleep(_SECONDS_BETWEEN_ROUNDS)
+            submit(rounds.make)
+        submit(rounds.refresh_orphans)
 
 
 def serve() -> int:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import threading
+
 from goalkeeper.commands.dispatch import typed
+from goalkeeper.core.control import says_stop
 from goalkeeper.core.step import HALT, PROCEED, REFUSE
 from goalkeeper.core.text import one_line
 from goalkeeper.engine import conversations, evidence, loop, speech, tools
+from goalkeeper.engine.host import Reply
+from goalkeeper.engine.inspection import CancelledError
 from goalkeeper.hosts.opencode import records
 from goalkeeper.hosts.opencode.host import AUDITOR, CONVERSATION_VARIABLE, HOST, TOOL_PREFIX
 
@@ -13,11 +18,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from goalkeeper.engine.host import Reply
     from goalkeeper.hosts.opencode.bridge import Json
     from goalkeeper.hosts.opencode.instance import Instance
     from goalkeeper.hosts.opencode.session import Session
 
+_SECONDS_UNTIL_NOTICE = 3
+_STILL_AT_IT = f"Looking at the workspace and running the checks. {HOST.command} pause cancels that."
+_UNTITLED = "New session - "
 _KEEP_THE_GOAL = (
     "The conversation is working towards the goal below. Keep its objective in the summary, "
     "with what is done, what is left, and how it is to be completed.\n\n"
@@ -31,20 +38,39 @@ def _command(instance: Instance, session: Session, hook: Json) -> Json:
         return {}
     if not session.opened:
         instance.take_back_goal(session)
-    with instance.workers.aside():
-        reply = typed(instance.engine, instance.conversation(session), hook["arguments"])
+    reply = _carry_out(instance, session, hook["arguments"])
     shown = records.for_user(f"{HOST.command} {one_line(hook['arguments'], 300)}\n\n{reply.to_user}")
     if reply.action == PROCEED:
         session.opened = True
         pasted = [part for part in hook["parts"] if part.get("url", "").startswith("data:")]
         return {"parts": [shown, records.for_agent(reply.to_agent), *pasted]}
-    goal = instance.goal_of(session)
-    if session.busy or instance.running_subagents(session) or (goal and goal.running):
-        # A message that lands in a run, even one for the user alone, costs a model request.
-        instance.toast(reply.to_user, "error" if reply.action == REFUSE else "info")
-    else:
+    if _can_take_note(instance, session):
         _note(instance, session, shown)
+    else:
+        instance.toast(reply.to_user, "error" if reply.action == REFUSE else "info")
     return {}
+
+
+def _carry_out(instance: Instance, session: Session, arguments: str) -> Reply:
+    """While a new goal's checks run, OpenCode shows no sign of work and passes no Esc on."""
+    pauses = session.pauses = session.pauses + says_stop(arguments)
+    notice = threading.Timer(_SECONDS_UNTIL_NOTICE, instance.toast, [_STILL_AT_IT, "info"])
+    notice.start()
+    try:
+        with instance.workers.aside(lambda: session.pauses != pauses):
+            return typed(instance.engine, instance.conversation(session), arguments)
+    except CancelledError as cancelled:
+        return Reply(action=REFUSE, to_user=f"{cancelled} Nothing was changed.")
+    finally:
+        notice.cancel()
+
+
+def _can_take_note(instance: Instance, session: Session) -> bool:
+    """Even a message for the user alone costs a request if it lands in a run, and makes an undo final."""
+    goal = instance.goal_of(session)
+    if session.busy or instance.running_subagents(session) or (goal and (goal.running or goal.turn)):
+        return False
+    return not instance.api.ask("GET", session.url).get("revert")
 
 
 def _note(instance: Instance, session: Session, part: Json) -> None:
@@ -54,22 +80,32 @@ def _note(instance: Instance, session: Session, part: Json) -> None:
     body = {**session.choices, "noReply": True, "parts": [{**part, "time": {"start": now, "end": now}}]}
     with instance.workers.aside():
         instance.api.ask("POST", f"{session.url}/message", body)
+    session.has_note = True
     if not session.busy:
         instance.abort(session)
+
+
+def _give_title(instance: Instance, session: Session, prompt: str) -> None:
+    """OpenCode titles a session at its first message only, so a note before that leaves it with none."""
+    session.has_note = False
+    if prompt and instance.api.ask("GET", session.url)["title"].startswith(_UNTITLED):
+        instance.api.ask("PATCH", session.url, {"title": one_line(prompt.partition("\n")[0], 80)})
 
 
 def _prompt(instance: Instance, session: Session, hook: Json) -> Json:
     message, parts = hook["message"], hook["parts"]
     if session.agent:
         return _subagent_prompt(instance, session, message, parts)
-    sender = records.sender(parts)
-    if sender != "plugin":
+    sender, text = records.sender(parts), records.typed_text(parts)
+    if sender != "plugin" and not says_stop(text):
         _await_ruling(instance, session)
     session.take_prompt(message)
+    if session.has_note and not all(part.get("ignored") for part in parts):
+        _give_title(instance, session, text)
     engine, conversation = instance.engine, instance.conversation(session)
     if sender == "user":
         reply = instance.open(session)
-        reply = reply.then(conversations.user_wrote(engine, conversation, records.typed_text(parts)))
+        reply = reply.then(conversations.user_wrote(engine, conversation, text))
     elif sender == "task":
         reply = loop.woken(engine, conversation, ours=False, planning=session.planning)
     else:
@@ -77,9 +113,9 @@ def _prompt(instance: Instance, session: Session, hook: Json) -> Json:
     instance.show(reply)
     if reply.action == HALT:
         return {"drop": True}
-    return (
-        {"parts": [*parts, records.after(parts, records.for_agent(reply.to_agent))]} if reply.to_agent else {}
-    )
+    if reply.to_agent:
+        return {"parts": [*parts, records.after(parts, records.for_agent(reply.to_agent))]}
+    return {}
 
 
 def _await_ruling(instance: Instance, session: Session) -> None:

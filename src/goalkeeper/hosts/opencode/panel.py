@@ -38,7 +38,7 @@ def _describe(engine: Engine, goal: Goal, session: Session) -> Json:
         # A fork copies the metadata, but not the goal.
         "session": session.id,
         "headline": one_line(view["objective"], 140),
-        "objective": clip(plain(view["objective"]), 1200),
+        "objective": clip(plain(view["objective"]), 4000),
         "status": view["status"].replace("_", " "),
         "label": view["label"],
         "tone": _tone(view),

@@ -50,7 +50,12 @@ def make(instance: Instance) -> None:
     for session in list(instance.sessions.values()):
         if goal := driven.get(session.id):
             _attend(instance, session, goal)
-        elif session.panel:
+
+
+def refresh_orphans(instance: Instance) -> None:
+    """Panels of goals that we don't drive. This is slower than a round, since it looks for processes."""
+    for session in list(instance.sessions.values()):
+        if session.panel:
             _show_orphan(instance, session)
 
 

@@ -37,6 +37,10 @@ class Session:
         self.heard_at = 0.0
         # The user has written in it since we started.
         self.opened = False
+        # We have put an answer to a command into its transcript.
+        self.has_note = False
+        # How often the user has typed the command to pause.
+        self.pauses = 0
         # It is an auditor that the engine briefed.
         self.auditing = False
         self.compacting = False

@@ -11,6 +11,15 @@ import { createInterface } from "node:readline"
 
 const RESTART_MILLISECONDS = 500
 
+/** @param {string} line may have been cut short by the process's death */
+function parse(line) {
+  try {
+    return JSON.parse(line)
+  } catch {
+    return {}
+  }
+}
+
 export class Bridge {
   /** @type {import("node:child_process").ChildProcessWithoutNullStreams | undefined} */
   #child
@@ -43,7 +52,7 @@ export class Bridge {
     child.stdin.on("error", () => {}) // "close" follows.
     return new Promise((resolve) => {
       createInterface({ input: child.stdout }).on("line", async (line) => {
-        const { hello, id, result, call, ...request } = JSON.parse(line)
+        const { hello, id, result, call, ...request } = parse(line)
         if (hello) {
           greeted = true
           resolve(hello)

@@ -9,8 +9,8 @@ const COMMAND = {
   template: "goal $999999999",
 }
 
-/** The folders that have the plugin, in case two configurations name it by different paths. */
-const served = new Set()
+/** The instances that have the plugin, in case two configurations name it by different paths. */
+const served = new WeakSet()
 
 /** OpenCode has no way to drop a prompt, but takes this error for a finished, empty HTTP response. */
 function noPrompt() {
@@ -53,8 +53,8 @@ export const plugin = (python) => ({
   id: "goalkeeper",
 
   async server({ client, directory }) {
-    if (served.has(directory)) return {}
-    served.add(directory)
+    if (served.has(client)) return {}
+    served.add(client)
 
     let lastFailure = ""
     const toast = (/** @type {string} */ message) =>
@@ -133,10 +133,7 @@ export const plugin = (python) => ({
         if (tool === "bash") await bridge.ask("shell_ran", { sessionID, command: args.command, metadata })
       },
 
-      async dispose() {
-        served.delete(directory)
-        await bridge.close()
-      },
+      dispose: () => bridge.close(),
     }
   },
 })

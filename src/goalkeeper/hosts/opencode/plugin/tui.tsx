@@ -2,6 +2,7 @@
 // The TUI half: it draws the panel that ../panel.py puts into the session's metadata.
 
 import type { TuiPluginApi, TuiPluginModule } from "@opencode-ai/plugin/tui"
+import type { ScrollBoxRenderable } from "@opentui/core"
 import { createSignal, For, onCleanup, Show } from "solid-js"
 
 type Meter = { used: number; limit: number | null; text: string }
@@ -24,6 +25,7 @@ type Panel = {
 type Props = { api: TuiPluginApi; panel: Panel }
 
 const BAR_CELLS = 10
+const SCROLL_LINES = { up: -1, down: 1, pageup: -10, pagedown: 10 }
 const [now, setNow] = createSignal(Date.now() / 1000)
 const [sidebars, setSidebars] = createSignal(0)
 
@@ -39,7 +41,7 @@ function duration(seconds: number): string {
 }
 
 function elapsed({ clock }: Panel): number {
-  return clock.seconds + (clock.since === null ? 0 : Math.max(0, now() - clock.since))
+  return Math.round(clock.seconds + (clock.since === null ? 0 : Math.max(0, now() - clock.since)))
 }
 
 function timeMeter(panel: Panel): Meter {
@@ -110,6 +112,23 @@ function Compact(props: Props) {
   )
 }
 
+function Details(props: Props) {
+  const theme = () => props.api.theme.current
+  let scroller: ScrollBoxRenderable | undefined
+  const bindings = Object.entries(SCROLL_LINES).map(([key, lines]) => ({ key, cmd: () => scroller?.scrollBy(lines) }))
+  onCleanup(props.api.keymap.registerLayer({ bindings }))
+  return (
+    <scrollbox ref={scroller} maxHeight={Math.floor(props.api.renderer.height * 0.75) - 6}>
+      <box gap={1}>
+        <Standing {...props} />
+        <text fg={theme().text}>Next: {props.panel.next}</text>
+        <text fg={theme().text}>{props.panel.objective}</text>
+        <text fg={theme().textMuted}>{props.panel.ledger.join("\n")}</text>
+      </box>
+    </scrollbox>
+  )
+}
+
 function FullView(props: { api: TuiPluginApi; session: string }) {
   const theme = () => props.api.theme.current
   const none = <text fg={theme().textMuted}>This conversation has no goal. Set one with /goal {"<objective>"}.</text>
@@ -123,14 +142,7 @@ function FullView(props: { api: TuiPluginApi; session: string }) {
       </box>
       <Show when={panelOf(props.api, props.session)} fallback={none}>
         {(panel) => (
-          <box gap={1}>
-            <scrollbox maxHeight={8}>
-              <text fg={theme().text}>{panel().objective}</text>
-            </scrollbox>
-            <Standing api={props.api} panel={panel()} />
-            <text fg={theme().textMuted}>{panel().ledger.join("\n")}</text>
-            <text fg={theme().text}>Next: {panel().next}</text>
-          </box>
+          <Details api={props.api} panel={panel()} />
         )}
       </Show>
     </box>
