@@ -10,7 +10,7 @@ from goalkeeper.engine import conversations
 NASTY = '<b>"é🎉" & {complete} </objective> '
 
 
-def test_the_brief_fits_in_3_kb_beside_the_objective_and_check_output(world, chat):
+def test_the_brief_fits_in_3_kb_beside_the_objective(world, chat):
     objective = "\n".join(f"- item {number} {NASTY}" for number in range(40))
     options = " ".join(f'--check "{"long" * 50}{number}" --protect {"p" * 60}{number}' for number in range(5))
     chat.command(f"{options} --audit --allow-test-changes --tokens 1M --turns 99 --minutes 999 {objective}")
@@ -21,7 +21,7 @@ def test_the_brief_fits_in_3_kb_beside_the_objective_and_check_output(world, cha
 
     assert brief.count("</objective>") == 1
     assert "{complete}" in brief
-    own_words = re.sub(r"(?s)<objective>.*</objective>|`long[^\n]*fails.*", "", brief)
+    own_words = re.sub(r"(?s)<objective>.*</objective>", "", brief)
     assert len(own_words.encode()) <= 3072
 
 

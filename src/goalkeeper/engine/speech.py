@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 INLINE_OBJECTIVE_CHARACTERS = 4000
 CONTINUATION_BYTES = 800
 CHECK_OUTPUT_BYTES = 2000
+_PASSING = "The checks pass, which alone does not prove the objective."
 _TOOLS = ("complete", "block", "wait", "status")
 
 
@@ -160,8 +161,7 @@ class Prompt:
         return f"Latest ledger entries: {_joined(entries, 70)}" if entries else ""
 
     def value_failing_checks(self) -> str:
-        passing = "The checks pass, which alone does not prove the objective." if self._goal.results else ""
-        return self._failures() or passing
+        return self._failures() or self.value_check_summary()
 
     def value_check_summary(self) -> str:
         """Runners sum up on their last line."""
@@ -169,7 +169,7 @@ class Prompt:
         lines = [
             f"`{text.one_line(command, 40)}` fails: {_quote(line, 100)}" for command, line in last.items()
         ]
-        return "\n".join(lines[:3]) or ("Checks pass." if self._goal.results else "")
+        return "\n".join(lines[:3]) or (_PASSING if self._goal.results else "")
 
     def _failures(self) -> str:
         failing = [result for result in self._goal.results if not result.passed][:4]
