@@ -12,7 +12,10 @@ def test_a_state_file_that_goes_bad_during_the_loop_is_named_once_and_left_alone
     tui = claude.tui()
     tui.goal("--check true Port the service")
     slow.wait()
-    state.write_bytes(RUBBISH)
+    # In one step, since a file that is empty for a moment passes for a new one.
+    rubbish = state.with_name("rubbish")
+    rubbish.write_bytes(RUBBISH)
+    rubbish.replace(state)
     slow.release()
     tui.wait_for("I could not claim it.")
     tui.type("Hello?")

@@ -1,7 +1,7 @@
 """Who drives, as a person meets it in Claude Code's terminal interface."""
 
 import pytest
-from harness import error, forever, held, raw, say, shell, together, tool, wait_until, write
+from harness import error, forever, held, raw, say, shell, subagent, together, tool, wait_until, write
 from harness.goals import claim, goal_of, outcome
 
 from goalkeeper.system import process
@@ -118,10 +118,10 @@ def test_a_goal_comes_back_with_its_own_conversation_and_no_other(claude):
 
 
 def test_the_same_conversation_in_a_second_terminal_is_neither_continued_nor_charged(claude):
-    slow, interrupted = held(shell("echo 2 > a")), held()
+    slow, helper, interrupted = held(shell("echo 2 > a")), held(), held()
     claude.script(shell("echo 1 > a"), slow, claim(), say("Done."))
-    helper = raw("Agent", description="Look", prompt="Look.", run_in_background=False)
-    claude.script(helper, claim(), say("Nothing to do here."), shell("true"), interrupted, when="[twin]")
+    delegate = subagent([shell("true"), helper], background=True)
+    claude.script(delegate, claim(), say("Nothing to do here."), shell("true"), interrupted, when="[twin]")
     tui = claude.tui()
     tui.goal("--check true Port the service")
     slow.wait()
@@ -129,9 +129,8 @@ def test_the_same_conversation_in_a_second_terminal_is_neither_continued_nor_cha
     twin = claude.tui(resume=True)
     twin.type("[twin] hello")
     twin.wait_for("Nothing to do here.")
-    twin.wait_until_idle()
     assert "no goal" in claude.model.requests[-1].tool_results[0]
-    twin.type("again")
+    helper.release()
     interrupted.wait()
     twin.escape()
     twin.wait_for("Interrupted")
@@ -244,6 +243,21 @@ def test_what_the_user_types_during_the_loop_lands(claude):
     assert goal_of(claude)["usage"]["tokens"] == 5 * claude.model.usage.tokens
 
 
+def test_escape_in_the_turn_of_a_message_that_was_typed_ahead_is_seen(claude):
+    first, second = held(say("One.")), held()
+    claude.script(first, second)
+    tui = claude.tui()
+    tui.goal("Port the service")
+    first.wait()
+    claude.type_ahead(tui, "Mind the logs.")
+    first.release()
+    second.wait()
+    tui.escape()
+
+    claude.wait_for_status("paused", "interrupted")
+    assert len(claude.model.requests) == 2
+
+
 def test_plan_mode_entered_during_the_loop_is_not_continued(claude):
     claude.script(raw("EnterPlanMode"), say("Thinking."))
     tui = claude.tui()
@@ -253,14 +267,14 @@ def test_plan_mode_entered_during_the_loop_is_not_continued(claude):
     assert len(claude.model.requests) == 2
 
 
-def test_the_hosts_cap_on_continuations_does_not_end_the_loop(claude):
-    claude.cli("config", "--stall-limit", "19").check()
+@pytest.mark.parametrize("attended", [True, False])
+def test_the_hosts_cap_on_continuations_does_not_end_the_loop(claude, attended):
+    claude.cli("config", "--stall-limit", "11").check()
     claude.script(forever(say("Nothing.")))
-    tui = claude.tui()
-    tui.goal("Port the service")
+    (claude.tui() if attended else claude).goal("Port the service")
 
-    tui.wait_for("Goal blocked (stalled)")
-    assert len(claude.model.requests) == 19
+    claude.wait_for_status("blocked", "stalled")
+    assert len(claude.model.requests) == 11
 
 
 def test_the_agent_cannot_pass_for_the_user_through_a_schedule_or_a_skill(claude):

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from harness import error, held, say, shell, tool, wait_until
+from harness import error, say, shell, tool, wait_until
 from harness.goals import claim, goal_of, outcome
 
 
@@ -135,15 +135,13 @@ def test_an_exhausted_plan_is_waited_out_until_its_reset(subscriber):
 
 
 def test_when_the_host_goes_on_after_a_reset_so_do_the_goal_and_its_budget(subscriber):
-    slow = held(claim())
-    subscriber.script(plan_exhausted(2), slow, say("Done."))
+    subscriber.script(plan_exhausted(3600), claim(), say("Done."))
     tui = subscriber.tui()
     tui.goal("--check true Port the service")
     assert "5-hour limit" in subscriber.wait_for_status("paused", "quota")["detail"]
 
-    # The host adds a minute or two of its own.
-    wait_until(slow.reached.is_set, "the host to go on", timeout=240)
-    assert outcome(subscriber) == "active"
-    slow.release()
+    # The host's own words. It would send them itself, but only a minute or two after the reset.
+    tui.type("Your claude.ai usage limit has reset. Continue the task you were working on.")
     tui.wait_for("Goal complete")
+    assert "Goal still open" in subscriber.model.requests[1].new_text
     assert goal_of(subscriber)["usage"]["tokens"] == subscriber.model.served().tokens

@@ -231,14 +231,18 @@ class _Reading:
         elif kind == "queue-operation":
             self._take_queue_operation(row["operation"], str(row.get("content", ""))[:_HELD_CHARACTERS])
         elif row.get("subtype") == SCHEDULE_FIRED:
-            # It joined the queue like something typed, but the agent may have written it.
-            scheduled = str(row.get("prompt"))[:_HELD_CHARACTERS]
-            self.held = [NOTIFICATION if typed == scheduled else typed for typed in self.held]
+            self._take_firing(str(row.get("prompt"))[:_HELD_CHARACTERS])
 
     def _take_host_call(self, row_id: str, call: dict[str, Any]) -> None:
         self.model = str((call.get("sent") or {}).get("model") or self.model)
         if usage := (call.get("came") or {}).get("usage"):
             self.requests.append(_request(row_id, self.model, "compaction", usage))
+
+    def _take_firing(self, prompt: str) -> None:
+        """A scheduled prompt joins the queue like something typed, but the agent may have written it."""
+        entry = "" if prompt.startswith("/") and prompt not in self.held else prompt
+        if entry in self.held:
+            self.held[self.held.index(entry)] = NOTIFICATION
 
     def _take_queue_operation(self, operation: str, content: str) -> None:
         self._authors.expecting |= operation == "dequeue" and self._was_holding

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from goalkeeper.core.status import frees_queue
+from goalkeeper.core.status import frees_queue, resumes_on_message
 from goalkeeper.engine.host import Reply
 from goalkeeper.engine.loop import wake_due, woken
 from goalkeeper.engine.queue import queue_behind
@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from goalkeeper.engine.host import Conversation
 
 _POLL_SECONDS, _POLL_SECONDS_IN_A_TURN = 0.25, 1
-# The hook that rules on a failed turn runs beside us, and on a busy machine is slow even to start.
-_FAILURE_RULED_WITHIN = 30
+# The hook that rules on an event runs beside us, and on a busy machine is slow even to start.
+_RULED_WITHIN = 10
 
 
 def wait_for_wake_up(engine: Engine, conversation: Conversation) -> bool:
-    """With a user present, the host runs this beside each turn's end, and starts a turn if it is true.
+    """With a user present, the host runs this beside each prompt and turn's end. True starts a turn.
 
     It can't tell when the hook beside it has ruled, so it stays until the next waker or the goal's end.
     """
@@ -34,6 +34,9 @@ def wait_for_wake_up(engine: Engine, conversation: Conversation) -> bool:
         return False
     own_id = str(os.getpid())
     scratch.write(scratch.WAKER, own_id)
+    deadline = time.monotonic() + _RULED_WITHIN
+    while _may_be_resuming(engine, conversation) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
     return _sleep_until_due(engine, conversation, lambda goal: scratch.read(scratch.WAKER) == own_id)
 
 
@@ -52,11 +55,20 @@ def sit_out_wait(engine: Engine, conversation: Conversation) -> Reply:
 
 
 def wait_for_retry(engine: Engine, conversation: Conversation) -> bool:
-    """With no user present the host awaits no hook after a failed request. The mod awaits this."""
-    deadline = time.monotonic() + _FAILURE_RULED_WITHIN
-    return _sleep_until_due(
-        engine, conversation, lambda goal: goal.turn is None or goal.closing or time.monotonic() < deadline
-    )
+    """With no user present the host exits after a failed request, and at its cap on continuations.
+
+    No hook can stop that, but the mod can, by awaiting this.
+    """
+    deadline = time.monotonic() + _RULED_WITHIN
+
+    def is_ours_to_end(goal: Goal) -> bool:
+        if goal.turn:
+            return goal.closing or time.monotonic() < deadline
+        if goal.reason in ("retry", "quota"):
+            return True
+        return goal.status == "active" and not transcript.may_hold_input(goal.trail or {})
+
+    return _sleep_until_due(engine, conversation, is_ours_to_end)
 
 
 def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[[Goal], bool]) -> bool:
@@ -74,6 +86,11 @@ def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[
         engine.close()
         time.sleep(_POLL_SECONDS_IN_A_TURN if goal.turn else _POLL_SECONDS)
     return False
+
+
+def _may_be_resuming(engine: Engine, conversation: Conversation) -> bool:
+    goal = engine.goal_of(conversation)
+    return goal is not None and resumes_on_message(engine.look(goal.id)[0].goal)
 
 
 def _is_users_turn(goal: Goal, driver: Driver) -> bool:
