@@ -11,6 +11,7 @@ NASTY = '<b>"é🎉" & {complete} </objective> '
 
 
 def test_the_brief_fits_in_3_kb_beside_the_objective(world, chat):
+    world.failure = "a long last line " * 20
     objective = "\n".join(f"- item {number} {NASTY}" for number in range(40))
     options = " ".join(f'--check "{"long" * 50}{number}" --protect {"p" * 60}{number}' for number in range(5))
     chat.command(f"{options} --audit --allow-test-changes --tokens 1M --turns 99 --minutes 999 {objective}")

@@ -121,7 +121,7 @@ class Prompt:
 
         lines = requirements(self._goal)
         shown = min(len(lines), 12)
-        listed = [f"{number}. {_quote(line, 480 // shown)}" for number, line in enumerate(lines[:shown], 1)]
+        listed = [f"{number}. {_quote(line, 360 // shown)}" for number, line in enumerate(lines[:shown], 1)]
         if len(lines) > shown:
             listed.append(f"{shown + 1} to {len(lines)}. Its other top-level list items, then each addition")
         return "\n".join(["Requirements:", *listed])
@@ -157,7 +157,7 @@ class Prompt:
         return f"Log: {_joined(entries, int(70 * self._room))}" if entries else ""
 
     def value_history(self) -> str:
-        entries = self._latest(4)
+        entries = self._latest(3)
         return f"Latest ledger entries: {_joined(entries, 70)}" if entries else ""
 
     def value_failing_checks(self) -> str:
@@ -167,7 +167,8 @@ class Prompt:
         """Runners sum up on their last line."""
         last = {r.command: r.excerpt.strip().rpartition("\n")[2] for r in self._goal.results if not r.passed}
         lines = [
-            f"`{text.one_line(command, 40)}` fails: {_quote(line, 100)}" for command, line in last.items()
+            f"`{text.one_line(command, 40)}` fails: {_quote(line, 120 // len(last))}"
+            for command, line in last.items()
         ]
         return "\n".join(lines[:3]) or (_PASSING if self._goal.results else "")
 
