@@ -121,6 +121,12 @@ class CodexTui(Tui):
         # Codex takes a burst of keys for a paste, and an Enter soon after it for a newline.
         self.paste(text)
 
+    def escape(self):
+        # Until the Interrupt hook has run, Codex takes no slash command, and a message would join the turn.
+        earlier = self.screen().count("Conversation interrupted")
+        super().escape()
+        wait_until(lambda: self.screen().count("Conversation interrupted") > earlier, "the turn to end")
+
     def run_in_shell(self, command):
         """The user's own `!command`."""
         self.keys("!")

@@ -10,6 +10,10 @@ from harness.steps import Call, Reply
 from goalkeeper.hosts.codex.brake import LAST_REQUESTS
 
 
+def raw_script(javascript):
+    return Reply(calls=(Call("raw", {"name": "exec", "arguments": javascript}),))
+
+
 def test_a_code_mode_model_is_witnessed_and_counted_with_its_subagent_and_a_compaction(codex):
     codex.use_code_mode()
     codex.script(
@@ -62,6 +66,27 @@ def test_past_its_budget_an_agent_is_denied_tools_and_then_interrupted(codex):
     assert goal_of(codex)["usage"]["tokens"] == codex.model.served().tokens
 
 
+def test_a_forked_subagent_that_will_not_stop_is_held_and_the_wrap_up_still_comes(codex):
+    codex.use_code_mode()
+    codex.model.usage = Usage(input=1000)
+    codex.model.script_subagent(shell(f"echo {number} >> notes") for number in itertools.count())
+    spawn = raw("collaboration__spawn_agent", message="Take notes.", task_name="notes", fork_turns="all")
+    codex.script(shell("true"), spawn, "Waiting for my helper.", "Left: the rest.")
+    codex.goal("--tokens 9k Keep taking notes")
+
+    goal = goal_of(codex)
+    assert (outcome(codex), goal["wrap_up"]) == ("budget_limited/tokens", "Left: the rest.")
+    assert goal["usage"]["tokens"] == codex.model.served().tokens <= 11_000
+
+
+def test_an_outage_pauses_the_goal_since_codex_exits(codex):
+    codex.script(error(529, "Overloaded"))
+    codex.goal("Port the service")
+
+    assert outcome(codex) == "paused/error"
+    assert "Overloaded" in goal_of(codex)["detail"]
+
+
 def test_a_loop_of_calls_that_fire_no_tool_hook_is_stopped_too(codex):
     codex.use_code_mode()
     codex.script(forever(raw_script("text('thinking')")))
@@ -69,10 +94,6 @@ def test_a_loop_of_calls_that_fire_no_tool_hook_is_stopped_too(codex):
 
     assert outcome(codex) == "blocked/stalled"
     assert len(codex.model.requests) == 15 + LAST_REQUESTS
-
-
-def raw_script(javascript):
-    return Reply(calls=(Call("raw", {"name": "exec", "arguments": javascript}),))
 
 
 def test_the_auditor_cannot_write_is_counted_and_a_failed_one_is_no_pass(codex):

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,7 +39,6 @@ def test_commands_are_answered_when_idle_and_during_a_turn_and_a_deaf_agent_is_h
     second.release()
     tui.wait_for("Press Esc")
     tui.escape()
-    tui.wait_until_idle()
     assert codex.project.git("status", "--porcelain").split() == ["??", "late"]
     assert len(codex.model.requests) == 3 + LAST_REQUESTS
 
@@ -76,6 +76,7 @@ def test_escape_ends_a_check_or_an_audit_and_an_exhausted_plan_is_announced(code
 
 def test_in_the_daemon_a_goal_is_woken_follows_its_own_clear_and_stays_out_of_other_terminals(codex):
     tui = codex.use_daemon()
+    assert "trust" not in codex.cli("install", "codex").check().stdout
     assert json.loads(codex.cli("doctor", "codex", "--json").stdout)["ok"]
     woken, after_clear = held(), held()
     codex.script(tool("wait", reason="A job.", seconds=3600, path="built"), "Waiting.", woken, after_clear)
@@ -128,3 +129,34 @@ def test_goalkeeper_stands_down_while_the_built_in_goal_drives(codex):
     tui.wait_for("built-in goal took over")
     assert (outcome(codex), goal_of(codex)["usage"]["tokens"]) == ("paused/interrupted", used)
     assert not any("<hook_prompt" in request.text for request in codex.model.requests)
+
+
+def test_a_goal_that_codex_drops_or_cannot_wake_is_paused_and_a_quota_is_waited_out(codex):
+    veto = {"type": "command", "command": """rm veto && echo '{"continue": false}' || true"""}
+    (codex.sandbox.home / ".codex/hooks.json").write_text(
+        json.dumps({"hooks": {"Stop": [{"hooks": [veto]}]}})
+    )
+    codex.project.write("veto", "")
+    codex.cli("config", "--retry-delay", "1s").check()
+
+    def exhausted(request):
+        window = {
+            "x-codex-primary-used-percent": "100",
+            "x-codex-primary-reset-at": str(int(time.time()) + 15),
+        }
+        return error(429, kind="usage_limit_reached", headers=window)
+
+    def wait_with_no_codex_on_path(request):
+        (codex.sandbox.bin / "codex").unlink()
+        return tool("wait", reason="A job.", seconds=1)
+
+    codex.script("Not yet.", exhausted, wait_with_no_codex_on_path, "Waiting.")
+    tui = codex.tui()
+    tui.goal("--resume-on-quota Port the service")
+    tui.wait_for("without asking goalkeeper")
+    assert outcome(codex) == "paused/interrupted"
+
+    tui.type("Go on.")
+    codex.model.wait_for_requests(4)
+    assert "waiting/quota" in codex.cli("log").stdout
+    assert "can't be woken" in codex.wait_for_status("paused", "interrupted")["detail"]

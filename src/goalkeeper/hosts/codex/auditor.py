@@ -43,7 +43,7 @@ def claim_with_audit(event: Event, claim: Callable[[], Reply]) -> Reply:
     evidence.auditor_started(engine, conversation, name)
     auditor = _Auditor(event, name)
     auditor.run(goal.root, brief.to_agent)
-    told = auditor.told.then(evidence.auditor_finished(engine, conversation, name, auditor.report))
+    told = auditor.told.then(evidence.auditor_finished(engine, conversation, name, auditor.report or ""))
     if auditor.problem:
         line = f"The auditor didn't finish: {one_line(auditor.problem, 300)}"
         return Reply(action=REFUSE, to_agent=f"Not complete. {line}", to_user=line).then(told)
@@ -55,8 +55,10 @@ class _Auditor:
         self._event, self._name = event, name
         self._thread, self._log = "", ""
         self._trail: Mapping[str, Any] = activity.bookmark("")
-        self._last_message = ""
-        self.report, self.problem = "", ""
+        self._last_message, self._last_warning = "", ""
+        # Its last message, once its turn is complete.
+        self.report: str | None = None
+        self.problem = ""
         self.told = Reply()
 
     def _command(self, root: str) -> list[str]:
@@ -87,17 +89,18 @@ class _Auditor:
         assert codex.stdin is not None
         codex.stdin.write(brief.encode(errors="replace"))
         codex.stdin.close()
-        deadline, last_line = time.monotonic() + _LONGEST_SECONDS, b""
-        while not self.problem:
+        deadline = time.monotonic() + _LONGEST_SECONDS
+        while True:
             has_exited = codex.poll() is not None
-            for last_line in output.new_lines():
-                self._take(last_line)
+            for line in output.new_lines():
+                self._take(line)
             self._charge()
-            if has_exited:
-                if codex.returncode and not self.problem:
-                    self.problem = last_line.decode(errors="replace") or f"exit status {codex.returncode}"
+            # Codex can take seconds to exit after its turn, which nobody need wait for.
+            if self.report is not None or self.problem:
                 return
-            if time.monotonic() > deadline or not process.is_alive(self._event.conversation.driver.process):
+            if has_exited:
+                self.problem = self._last_warning or f"exit status {codex.returncode}"
+            elif time.monotonic() > deadline or not process.is_alive(self._event.conversation.driver.process):
                 self.problem = "it ran out of time"
             time.sleep(_POLL_SECONDS)
 
@@ -105,7 +108,8 @@ class _Auditor:
         try:
             event = dict(json.loads(line))
         except (TypeError, ValueError):
-            return  # A warning, not an event.
+            self._last_warning = line.decode(errors="replace").strip() or self._last_warning
+            return
         item = event.get("item") or {}
         if event.get("type") == "thread.started":
             self._thread = event["thread_id"]
@@ -129,5 +133,5 @@ class _Auditor:
                 event.engine, event.conversation.replace(requests=requests), [], self._name
             )
             self.told = self.told.then(Reply(to_user=reply.to_user))
-            if reply.action == HALT and not self.report:
+            if reply.action == HALT and self.report is None:
                 self.problem = "the goal has stopped, or its budget has no room for an audit"

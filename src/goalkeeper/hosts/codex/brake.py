@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
 import time
 
 from goalkeeper.engine.host import Reply
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 
 END_YOUR_TURN = "goalkeeper has stopped this work, and denies every tool. End your turn now, in a few words."
 # The requests that a stopped agent gets in which to end its turn.
-LAST_REQUESTS = 2
+LAST_REQUESTS, LAST_SUBAGENT_REQUESTS = 2, 1
 
 
 def engage(event: Event, reply: Reply) -> Reply:
@@ -58,26 +57,11 @@ def before_request(event: Event) -> None:
 
     await_end(event.engine, event.conversation)
     event.scratch.write(HALTED, ".", append=True)
-    if _requests(event) <= LAST_REQUESTS:
+    if _requests(event) <= (LAST_SUBAGENT_REQUESTS if event.agent else LAST_REQUESTS):
         return
     host = event.conversation.driver.process
-    if not event.agent and _is_codex_exec(process.pid_of(host)):
+    if not event.agent and event.is_in_codex_exec():
         # Nobody is there to press Esc. To `codex exec`, Ctrl-C means the same.
         os.kill(process.pid_of(host), signal.SIGINT)
     while is_engaged(event) and process.is_alive(host):
         time.sleep(0.5)
-
-
-def _is_codex_exec(pid: int) -> bool:
-    """Told by the command line, since a server that other conversations share can run `exec` turns too."""
-    import subprocess
-
-    try:
-        if sys.platform == "linux":
-            with open(f"/proc/{pid}/cmdline", "rb") as file:
-                words = file.read().split(b"\0")
-        else:
-            words = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", str(pid)]).split()
-    except (OSError, subprocess.CalledProcessError):
-        return False
-    return next((word for word in words if word in (b"exec", b"e", b"app-server")), b"") in (b"exec", b"e")

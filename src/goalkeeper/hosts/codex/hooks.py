@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _ANSWERED = "goalkeeper has answered that message itself. Don't act on it or reply to it."
 _BUILT_IN_GOAL = "Codex's built-in goal took over; end that one with /goal clear"
+_UNRECORDED = "Codex keeps no record of this conversation, so it can't have a goal. Use an ordinary one."
 _ONE_GOAL = "goalkeeper already holds this conversation to a goal, so don't create another."
 
 
@@ -92,6 +93,9 @@ def _prompt(event: Event) -> Output:
 def _command(event: Event, arguments: str) -> Output:
     from goalkeeper.commands.dispatch import typed
 
+    if not (event.log or event.is_in_codex_exec()):
+        # With no rollout, nothing would show that a turn had failed.
+        return _answer(event, Reply(to_user=_UNRECORDED), wanted=False)
     # Before the goal can start, so that it is never left running unwatched.
     event.scratch.write(DRIVING, "yes")
     reply = typed(event.engine, event.conversation, arguments)
@@ -182,7 +186,6 @@ def _after_tool(event: Event) -> Output:
 
 def _stop(event: Event) -> Output:
     from goalkeeper.engine.loop import turn_ended
-    from goalkeeper.hosts.codex import watcher
 
     rounds.end(event)
     goal = event.goal()
@@ -193,7 +196,7 @@ def _stop(event: Event) -> Output:
         running_subagents=activity.running_subagents(trail),
     )
     reply = event.with_kept(turn_ended(event.engine, event.conversation, end))
-    if reply.action != PROCEED and not watcher.can_watch(event.log):
+    if reply.action != PROCEED and event.is_in_codex_exec():
         reply = reply.then(_sit_out_wait(event))
     said = output(event.payload, Reply(to_user=reply.to_user))
     _follow_goal(event)
@@ -201,7 +204,7 @@ def _stop(event: Event) -> Output:
 
 
 def _sit_out_wait(event: Event) -> Reply:
-    """Where nothing could wake the agent, its turn stays open until the wait is over."""
+    """`codex exec` exits with its turn, so the turn stays open until the wait is over."""
     from goalkeeper.hosts.codex import watcher
 
     while (goal := event.goal()) and goal.running and goal.wake and not goal.turn:

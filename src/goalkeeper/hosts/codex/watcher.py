@@ -30,13 +30,8 @@ _DELIVERY_SECONDS = 60
 _CUT_OFF = "Codex ended the turn without asking goalkeeper"
 
 
-def can_watch(log: str) -> bool:
-    """`codex exec` exits with its turn, and a conversation that isn't recorded has no queue."""
-    return bool(log) and rollout.latest_turn(log).trigger != "exec"
-
-
 def start(event: Event) -> None:
-    if process.is_alive(event.scratch.read(WATCHER)) or not can_watch(event.log):
+    if process.is_alive(event.scratch.read(WATCHER)) or event.is_in_codex_exec():
         return
     import subprocess
 
