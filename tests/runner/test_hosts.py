@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from contextlib import suppress
 
 import pytest
 from harness import error, forever, held, say, shell, tool, wait_until, write
@@ -38,11 +39,14 @@ def ending(host, process):
     return process.returncode, goal["status"], goal["reason"]
 
 
-def kill_host(host):
-    """`kill -9` the process that drives the goal."""
+def driver_of(host):
     driver = Store(os.fspath(host.sandbox.state)).goal(goal_of(host)["id"]).driver
     assert driver.host == host.name
-    os.kill(pid_of(driver.process), signal.SIGKILL)
+    return driver
+
+
+def kill_host(host):
+    os.kill(pid_of(driver_of(host).process), signal.SIGKILL)
 
 
 def configuration(host):
@@ -137,6 +141,19 @@ def test_a_restart_resets_no_counter_and_an_installed_plugin_runs_once(host):
     assert ending(host, process.wait()) == (3, "blocked", "stalled")
     assert (len(host.model.requests), goal_of(host)["usage"]["turns"]) == (4, 3)
     assert host.model.requests[0].text.count("<objective>") == 1
+
+
+def test_a_conversation_that_cannot_be_loaded_gives_way_to_a_new_one(claude):
+    def lose_the_transcript(request):
+        log = driver_of(claude).log
+        kill_host(claude)
+        with suppress(FileNotFoundError):
+            os.remove(log)
+        return say("Too late.")
+
+    claude.script(lose_the_transcript, FINISH)
+    run(claude, *CHECK, "Create the file").check()
+    assert len({request.thread for request in claude.model.requests}) == 2
 
 
 def forbid_edits(host):

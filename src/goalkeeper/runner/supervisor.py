@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing
 from pathlib import Path
 
 from goalkeeper.commands.caller import Caller
@@ -57,7 +58,8 @@ class Supervisor:
                 raise
         finally:
             self._leave()
-        return self._narrator.outcome(self._interrupt.is_set())
+        with closing(self._engine):
+            return self._narrator.outcome(self._interrupt.is_set())
 
     def _begin(self, request: Request) -> None:
         engine = self._engine

@@ -58,7 +58,7 @@ class HeadlessClaude(Headless):
         if event.get("subtype") == "permission_denied":
             yield Sign("denied", event["tool_name"])
         elif event["type"] == "result" and event.get("is_error"):
-            yield Sign("output", str(event.get("result") or event.get("errors") or event.get("subtype")))
+            yield Sign("output", event.get("result") or " ".join(event["errors"]))
         elif event["type"] == "assistant" and event["message"].get("model") != "<synthetic>":
             for block in event["message"]["content"]:
                 if block["type"] == "text":
