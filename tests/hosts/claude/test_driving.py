@@ -208,7 +208,8 @@ def test_escape_defers_the_loop_wherever_it_lands(claude):
 
 
 def test_what_the_user_types_during_the_loop_lands(claude):
-    steps = [held(step) for step in (shell("ls"), say("One."), say("Two."), shell("pwd"), shell("id"))]
+    server = shell("sleep 600", background=True)
+    steps = [held(step) for step in (server, say("One."), say("Two."), shell("pwd"), shell("id"))]
     claude.script(steps)
     claude.cli("config", "--stall-limit", "9").check()
     tui = claude.tui()

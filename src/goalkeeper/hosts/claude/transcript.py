@@ -87,6 +87,10 @@ def may_hold_input(trail: Mapping[str, Any]) -> bool:
     return bool(trail["held"]) or not os.path.exists(trail["logs"][-1])
 
 
+def awaits_reply(trail: Mapping[str, Any]) -> bool:
+    return bool(trail["unanswered"])
+
+
 def read(driver: Driver, trail: Mapping[str, Any]) -> Activity:
     log = driver.log
     earlier = [other for other in trail["logs"] if os.path.basename(other) != os.path.basename(log)]
@@ -123,20 +127,20 @@ def _taken_back_at(driver: Driver, trail: Mapping[str, Any], unanswered: str) ->
     It shows in that the host is idle, or on to a new prompt.
     """
     is_new_prompt = driver.prompt not in ("", unanswered, *trail["prompts"])
-    is_over = os.path.exists(driver.log) and (is_new_prompt or host_status(driver) == "idle")
+    is_over = os.path.exists(driver.log) and (is_new_prompt or _is_idle(driver))
     return os.path.getmtime(driver.log) if is_over else None
 
 
-def host_status(driver: Driver) -> str:
-    """busy, idle or another word from the host's list of running sessions. Empty while it is unsettled."""
+def _is_idle(driver: Driver) -> bool:
+    """By the host's list of its running sessions, which is beside its folder of projects."""
     config_folder = os.path.dirname(os.path.dirname(os.path.dirname(driver.log)))
     try:
         with open(os.path.join(config_folder, "sessions", f"{pid_of(driver.process)}.json"), "rb") as file:
             session = json.load(file)
-        is_fresh = session["statusUpdatedAt"] / 1000 > time.time() - _IDLE_SECONDS
-        return "" if session["status"] == "idle" and is_fresh else str(session["status"])
+        is_settled: bool = session["statusUpdatedAt"] / 1000 < time.time() - _IDLE_SECONDS
+        return is_settled and session["status"] == "idle"
     except (OSError, LookupError, TypeError, ValueError):
-        return ""
+        return False
 
 
 class _Authors:

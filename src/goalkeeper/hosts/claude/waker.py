@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from goalkeeper.core.goal import Driver, Goal
+    from goalkeeper.core.goal import Goal
     from goalkeeper.engine.engine import Engine
     from goalkeeper.engine.host import Conversation
 
@@ -78,9 +78,9 @@ def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[
         goal = _goal_at_work(engine, host_process)
         if goal is None or goal.driver is None or not stay(goal):
             return False
-        if not _is_users_turn(goal, goal.driver) and wake_due(
-            engine, conversation.replace(driver=goal.driver)
-        ):
+        # A message that the loop stood back for starts its turn with no hook to tell us.
+        has_prompt = transcript.awaits_reply(goal.trail or {})
+        if not has_prompt and wake_due(engine, conversation.replace(driver=goal.driver)):
             return True
         # The state file may be moved away or restored while we sleep.
         engine.close()
@@ -91,11 +91,6 @@ def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[
 def _may_be_resuming(engine: Engine, conversation: Conversation) -> bool:
     goal = engine.goal_of(conversation)
     return goal is not None and resumes_on_message(engine.look(goal.id)[0].goal)
-
-
-def _is_users_turn(goal: Goal, driver: Driver) -> bool:
-    """The loop stood back for a message, whose turn starts with no hook to tell us."""
-    return goal.status == "active" and payloads.is_attended() and transcript.host_status(driver) == "busy"
 
 
 def _goal_at_work(engine: Engine, host_process: str) -> Goal | None:
