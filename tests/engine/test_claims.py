@@ -69,6 +69,7 @@ def test_evidence_may_come_as_text(world, chat, given):
         ([("pytest", "running")], "not seen to finish"),
         ([("echo pytest", "passed")], "was not run"),
         ([("pytest", "unknown")], "nothing but your word"),
+        ([("pytest 2>token=abc|tail", "passed")], "nothing but your word"),
         ([("pytest || true", "passed")], "nothing but your word"),
     ],
 )
@@ -154,6 +155,31 @@ def test_an_interrupt_does_not_turn_the_agents_earlier_change_into_the_users(wor
     world.write("test_a.py", "# A note from the user.")
     chat.message()
     assert "test_a.py" in chat.claim().to_agent
+
+
+def test_a_test_that_is_emptied_while_the_checks_run_is_a_finding(world, chat):
+    world.write("done")
+    world.write("test_a.py", TEST)
+    chat.command("--check done Make it")
+    world.during_check = lambda: world.write("test_a.py", "")
+    assert "test_a.py" in chat.claim().to_agent
+
+
+def test_a_verdict_does_not_stand_while_a_subagent_works(world, chat):
+    world.write("done")
+    chat.command("--check done Make it")
+    chat.claim()
+    chat.stop(running_subagents=1)
+    assert chat.outcome == "waiting/background"
+
+
+def test_what_the_user_asks_for_right_after_a_verdict_is_ordinary_chat(world, chat):
+    world.write("done")
+    chat.command("--check done Make it")
+    chat.claim()
+    assert "complete" in chat.message("Now write the docs.").to_user
+    assert not any(chat.work().action for _ in range(40))
+    assert (chat.outcome, chat.goal.usage.tokens) == ("complete", 0)
 
 
 def test_allowed_test_changes_are_only_reported(world, chat):

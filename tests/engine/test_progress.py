@@ -68,6 +68,31 @@ def test_a_quiet_command_that_keeps_changing_the_workspace_is_no_repeat(world, c
         assert chat.run("./migrate-next").action == ""
 
 
+def test_a_cycle_in_which_only_one_call_changes_the_workspace_is_no_repeat(world, chat):
+    chat.command("set Migrate everything")
+    for number in range(40):
+        world.write("schema", str(number))
+        assert chat.run("./migrate-next").action == chat.run("pytest").action == ""
+
+
+def test_a_refused_claim_in_each_turn_does_not_hide_that_the_failures_shrink(world, chat):
+    chat.command("--check done Fix it")
+    for left in range(20, 0, -1):
+        world.failure = f"{left} failed"
+        chat.work()
+        chat.claim()
+        assert chat.stop().action == PROCEED
+
+
+def test_a_slow_checks_old_output_is_not_given_as_current(world, chat):
+    world.check_seconds = 61
+    chat.command("--check done Fix it")
+    chat.work()
+    prompt = chat.stop().to_agent
+    assert "when last run" in prompt
+    assert world.failure not in prompt
+
+
 def test_parallel_subagents_do_not_hide_or_fake_a_repeat(chat):
     chat.command("set Fix it")
     assert all(chat.run("cat README", agent=f"helper {n}").action == "" for n in range(20))

@@ -22,6 +22,14 @@ def test_a_wait_wakes_once_when_its_file_appears(world, chat):
     assert chat.poll() is None
 
 
+def test_a_wake_up_that_the_host_loses_is_sent_again(world, chat):
+    start_waiting(chat)
+    world.write("done")
+    assert loop.wake_due(chat.engine, chat.conversation)
+    assert chat.poll() is None
+    assert chat.sleep_until_woken().action == PROCEED
+
+
 def test_a_wait_is_an_hour_at_most_even_if_the_clock_is_set_back(world, chat):
     start_waiting(chat, seconds=10**9)
     world.now = world.now.replace(wall=world.now.wall - 24 * HOUR)

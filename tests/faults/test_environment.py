@@ -46,9 +46,10 @@ def newer_schema(file):
             "corrupt",
         ),
         (lambda file: file.write_bytes(file.read_bytes()[:6000]), "corrupt"),
+        (lambda file: file.write_bytes(b""), "corrupt"),
         (newer_schema, "newer goalkeeper"),
     ],
-    ids=["garbage", "damaged pages", "cut short", "newer schema"],
+    ids=["garbage", "damaged pages", "cut short", "emptied", "newer schema"],
 )
 def test_a_state_file_that_we_cannot_read_is_named_and_left_as_it_is(hooks, damage, cause):
     file = checkpointed(hooks)
@@ -61,6 +62,13 @@ def test_a_state_file_that_we_cannot_read_is_named_and_left_as_it_is(hooks, dama
     status = hooks.terminal("status")
     assert (status.run(), status.returncode, status.errors.count("\n")) == ("", 1, 1)
     assert file.read_bytes() == damaged
+
+
+def test_moving_a_corrupt_file_away_starts_afresh_whatever_its_log_holds(hooks):
+    assert (hooks.state / "state.db-wal").stat().st_size
+    (hooks.state / "state.db").rename(hooks.state / "damaged.db")
+    assert "<objective>" in hooks.command("Another goal").run()
+    assert len(json.loads(hooks.terminal("list", "--json").run())) == 1
 
 
 def full_disk():

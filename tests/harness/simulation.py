@@ -52,6 +52,7 @@ class World:
         self.alive = set()
         self.numbers = itertools.count(1)
         self.failure = "it is missing"
+        self.check_seconds = 0.1
         self.during_check = lambda: None
         monkeypatch.setattr(process, "is_alive", self.alive.__contains__)
         monkeypatch.setattr(checks, "run_check", self._run_check)
@@ -59,9 +60,13 @@ class World:
     def _run_check(self, command, root, timeout, cancelled):
         self.during_check()
         if (self.project / command).exists():
-            return CheckResult(command=command, exit_code=0, seconds=0.1)
+            return CheckResult(command=command, exit_code=0, seconds=self.check_seconds)
         return CheckResult(
-            command=command, exit_code=1, seconds=0.1, excerpt=self.failure, signature=self.failure
+            command=command,
+            exit_code=1,
+            seconds=self.check_seconds,
+            excerpt=self.failure,
+            signature=self.failure,
         )
 
     def pass_time(self, seconds, asleep=False):

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from goalkeeper.commands.report import OBJECTIVE_BYTES, before_and_after, cost, next_step, standing
+from goalkeeper.commands.report import OBJECTIVE_BYTES, before_and_after, next_step, standing
 from goalkeeper.core import text
+from goalkeeper.engine.view import cost
 
 # What has a meaning anywhere in a line, and what has one at its start.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]")

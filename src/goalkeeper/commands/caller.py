@@ -52,9 +52,10 @@ class Caller:
         if not self.engine.has_state() and "goal" not in request.options:
             return None
         goal = self._named(request) or (self.own_goal() if self.conversation else None)
-        if goal is None:
-            goals = sorted(map(self.look, self.open_goals()), key=lambda goal: not goal.running)
-            if goals:
+        if goal is None or not (goal.open or "goal" in request.options):
+            others = self.unattended() if goal else self.open_goals()
+            followers = [other for other in others if goal is None or other.created_at > goal.created_at]
+            if goals := sorted(map(self.look, followers), key=lambda goal: not goal.running):
                 return goals[0]
         goal = goal or self.engine.store.latest(self.project)
         return self.look(goal) if goal else None
@@ -65,9 +66,11 @@ class Caller:
             self.require_user([named])
             return named
         own = self.own_goal() if self.conversation else None
-        if own and own.open:
-            return own
         goals = self.open_goals()
+        if request.name == "accept":
+            goals = [goal for goal in goals if goal.status == "review"] or goals
+        if own and own.open and (request.name != "accept" or own.id in [goal.id for goal in goals]):
+            return own
         if len(goals) > 1 and request.name in ("pause", "resume"):
             fitting = [g for g in goals if self.look(g).running == (request.name == "pause")]
             goals = fitting or goals

@@ -10,7 +10,7 @@ from goalkeeper.core import control, status, text, turns
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.engine import view
 from goalkeeper.engine.host import Reply
-from goalkeeper.engine.queue import queue_behind
+from goalkeeper.engine.queue import hold, next_in_line, queue_behind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -138,13 +138,23 @@ def check(caller: Caller, request: Request) -> Reply:
     return reply.then(Reply(to_user="\n".join(display.checks(goal)) or "The goal has no checks now."))
 
 
+def _open_next_in_line(caller: Caller, request: Request) -> None:
+    """Between two queued goals none is open, and the user means the one whose turn has come."""
+    if caller.engine.has_state() and "goal" not in request.options:
+        running = [goal for goal in caller.open_goals() if not status.frees_queue(goal) and not goal.closing]
+        for _, queued in () if running else next_in_line(caller.engine, caller.project):
+            hold(caller.engine, queued)
+
+
 def pause(caller: Caller, request: Request) -> Reply:
+    _open_next_in_line(caller, request)
     return _told(caller, *caller.change(_open_goal(caller, request), control.pause))
 
 
 def resume(caller: Caller, request: Request) -> Reply:
     from goalkeeper.engine import lifecycle
 
+    _open_next_in_line(caller, request)
     goal = caller.goal_to_change(request)
     if goal is None:
         latest = caller.goal_to_read(request)

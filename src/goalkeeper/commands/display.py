@@ -44,9 +44,7 @@ def budget(step: Step) -> str:
 
 
 def usage(goal: Goal) -> str:
-    cached = goal.usage.cache_read_tokens
-    apart = f" (and {text.amount(cached)} tokens read from cache)" if cached else ""
-    return f"Used: {', '.join(meter['text'] for meter in view.meters(goal))}{apart}"
+    return f"Used: {view.cost(view.goal_view(goal, ''))}"
 
 
 def terms(goal: Goal) -> list[str]:
@@ -91,7 +89,8 @@ def entry(line: Entry) -> str:
     data, cost = line.data, ""
     if line.kind == "turn":
         calls = text.count(data["tool_calls"], "tool call")
-        cost = f" ({text.amount(data['tokens'])} tokens, {text.duration(data['seconds'])}, {calls})"
+        tokens = f"{text.amount(data['tokens'])} tokens, " if data["tokens"] else ""
+        cost = f" ({tokens}{text.duration(data['seconds'])}, {calls})"
     return (
         f"{time.strftime('%b %d %H:%M:%S', time.localtime(line.at))}  {text.one_line(line.text, 400)}{cost}"
     )

@@ -54,6 +54,8 @@ def status(caller: Caller, request: Request) -> str:
     if others := [other.id for other in caller.open_goals() if other.id != goal.id]:
         lines.append(f"Also open in this project (choose with --goal): {text.some(others, 8)}")
     following = view.next_command(goal, caller.command)
+    if goal.status == "complete" and not goal.closing and any(each.behind == goal.id for each in queued):
+        following = f"{caller.command} resume"
     is_ambiguous = others or "goal" in request.options
     return "\n".join([*lines, f"Next: {view.pinned(following, goal) if is_ambiguous else following}"])
 

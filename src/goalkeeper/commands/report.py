@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from goalkeeper.commands.display import indent
 from goalkeeper.core import text
+from goalkeeper.engine.view import cost
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,12 +16,6 @@ OBJECTIVE_BYTES = 1000
 _PROOF_BYTES = 400
 _FILES_SHOWN = 12
 _OUTPUT_LINES = 8
-
-
-def cost(facts: Mapping[str, Any]) -> str:
-    cached = facts["usage"]["cache_read_tokens"]
-    apart = f" (and {text.amount(cached)} tokens read from cache)" if cached else ""
-    return ", ".join(meter["text"] for meter in facts["meters"]) + apart
 
 
 def before_and_after(check: Mapping[str, Any]) -> str:

@@ -113,6 +113,7 @@ def describe(step: Step, name: str) -> str:
 
 
 def exhaust(step: Step, name: str) -> None:
+    step.goal.pressure.wrap_up_for = name
     since = " since you last wrote" if name not in USER_BUDGETS else ""
     move(step, "exhaust", name, describe(step, name) + since)
 

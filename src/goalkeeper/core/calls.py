@@ -71,6 +71,6 @@ def take_calls(step: Step, turn: Turn, calls: Sequence[ToolCall], agent: str, co
     if not cycle.contents:
         step.cue("repeating", calls=repeating, times=str(repeats))
     # A quiet command that keeps bringing the workspace to new content is doing work.
-    elif repeats >= REPEAT_LIMIT and content in cycle.contents:
+    elif repeats >= REPEAT_LIMIT and content in cycle.contents[length - 1 :]:
         move(step, "block", "stalled", f"{repeating} repeated {repeats} times with the same result")
     cycle.contents = [content, *cycle.contents][: REPEAT_LIMIT * 2]

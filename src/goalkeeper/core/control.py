@@ -190,9 +190,6 @@ def user_wrote(step: Step, message: str, trail: Mapping[str, Any] | None) -> Non
         step.action = HALT
         return
     pick_up(step, trail)
-    if goal.closing:
-        # Typed between the verdict and its turn's end. That turn's changes are still to be judged.
-        return
     if not goal.running:
         let_go(step)
         return
@@ -213,7 +210,7 @@ def context_lost(step: Step, idle: bool) -> None:
         turns.abandon(step)
         if goal.status == "active":
             waiting.defer(step, 0)
-        elif goal.wake:
-            goal.wake.sent = False
+        elif goal.wake and goal.wake.sent:
+            goal.wake.sent, goal.wake.at = False, step.now
     if goal.running:
         turns.give_brief(step)

@@ -17,6 +17,8 @@ class CheckResult(Record):
     timed_out: bool = False
     # The shell could not find or execute the program that the command starts.
     not_found: bool = False
+    # The workspace has changed since, and the check was not run again.
+    outdated: bool = False
 
     @property
     def passed(self) -> bool:

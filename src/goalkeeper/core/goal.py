@@ -236,6 +236,8 @@ class Goal(Record):
     check_writes: int = 0
     first_results: Sequence[CheckResult] = ()
     results: Sequence[CheckResult] = ()
+    # How the checks failed at the last turn's end.
+    last_failure: str | None = None
     changed_files: Sequence[str] = ()
     changed_count: int = 0
 

@@ -43,11 +43,13 @@ def take_results(goal: Goal, results: Sequence[CheckResult]) -> None:
 def take_inspection(goal: Goal, inspection: Inspection) -> None:
     goal.check_writes ^= inspection.before ^ inspection.after
     goal.changed_files, goal.changed_count = inspection.changed[:_FILES_KEPT], len(inspection.changed)
+    if inspection.touched:
+        goal.results = [result.replace(outdated=True) for result in goal.results]
     take_results(goal, inspection.results)
 
 
-def _failure(results: Sequence[CheckResult]) -> list[tuple[str, str]]:
-    return [(result.command, result.signature) for result in results if not result.passed]
+def _failure(results: Sequence[CheckResult]) -> str:
+    return "\n".join(f"{result.signature} {result.command}" for result in results if not result.passed)
 
 
 def is_on_track(goal: Goal, inspection: Inspection) -> bool:
@@ -60,15 +62,16 @@ def is_on_track(goal: Goal, inspection: Inspection) -> bool:
 def judge_turn(step: Step, turn: Turn, inspection: Inspection, excused: bool) -> bool:
     """Update the streaks and say whether the turn moved. An `excused` turn can't add to a stall."""
     goal, streaks = step.goal, step.goal.streaks
-    failure_before = _failure(goal.results)
+    failure_before = _failure(goal.first_results) if goal.last_failure is None else goal.last_failure
     changed = see_content(step, inspection.before)
     take_inspection(goal, inspection)
     see_content(step, inspection.after)
     moved = changed or turn.gained
 
-    if _failure(goal.results) != failure_before:
+    goal.last_failure = _failure(goal.results)
+    if goal.last_failure != failure_before:
         streaks.same_failure = 0
-    elif changed and not excused and any(signature for _, signature in _failure(inspection.results)):
+    elif changed and not excused and any(result.signature for result in inspection.results):
         streaks.same_failure += 1
     if moved:
         streaks.idle, streaks.unmoved, streaks.waited_seconds = 0, 0, 0
@@ -79,7 +82,7 @@ def judge_turn(step: Step, turn: Turn, inspection: Inspection, excused: bool) ->
 
 
 def _failing(goal: Goal) -> str:
-    return text.some([f"`{command}`" for command, _ in _failure(goal.results)], 2)
+    return text.some([f"`{result.command}`" for result in goal.results if not result.passed], 2)
 
 
 def stall(step: Step, turn: Turn, touched: Sequence[str]) -> str:

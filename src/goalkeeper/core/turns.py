@@ -51,7 +51,8 @@ def close_turn(step: Step, moved: bool | None = None, touched: Sequence[str] = (
         None: "cut short",
     }
     passed = sum(result.passed for result in goal.results)
-    checks = f", checks {passed}/{len(goal.results)}" if goal.results and moved is not None else ""
+    current = goal.results and moved is not None and not any(result.outdated for result in goal.results)
+    checks = f", checks {passed}/{len(goal.results)}" if current else ""
     step.record(
         "turn",
         f"turn {used.turns} {did[moved]}{checks}",
@@ -199,6 +200,8 @@ def ended(
     goal = step.goal
     if not goal.attached or (not goal.running and goal.turn is None):
         return
+    if goal.closing and end.running_subagents:
+        move(step, "reopen", detail="a subagent could still undo the claim, so it must be made again")
     if goal.running:
         usage.count_reply(step)
     turn = open_turn(step)

@@ -20,6 +20,7 @@ RESTARTS = 5
 # Time for the host to run what the user typed, or to send a wake-up of its own first.
 DEFERRAL = 1.0
 _HOST_GOES_FIRST = 60
+_RESEND_AFTER = 120
 
 
 def _in(step: Step, seconds: float, reason: str, detail: str) -> Wake:
@@ -31,7 +32,14 @@ def _in(step: Step, seconds: float, reason: str, detail: str) -> Wake:
 
 def is_due(wake: Wake, now: Moment, path_stamp: str) -> bool:
     # Either clock will do: the wall clock can be set back, and the other stops during sleep.
-    return now.wall >= wake.at.wall or now.awake >= wake.at.awake or path_stamp != wake.path_stamp
+    is_late = now.wall >= wake.at.wall or now.awake >= wake.at.awake
+    return is_late or (path_stamp != wake.path_stamp and not wake.sent)
+
+
+def send(step: Step, wake: Wake) -> None:
+    """The wake-up is on its way. Should the host lose it, it falls due again."""
+    wake.sent = True
+    wake.at = Moment(wall=step.now.wall + _RESEND_AFTER, awake=step.now.awake + _RESEND_AFTER)
 
 
 def request(step: Step, turn: Turn, reason: str, seconds: float, path: str, path_stamp: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from goalkeeper.core import control, progress, turns
 from goalkeeper.core.errors import GoalkeeperError
+from goalkeeper.engine import queue
 from goalkeeper.engine.host import Reply
 from goalkeeper.system.process import is_alive
 from goalkeeper.workspace.project import project_root, same_repository
@@ -24,7 +25,9 @@ def opened(engine: Engine, conversation: Conversation) -> Reply:
     if not engine.has_state():
         return Reply()
     driver = conversation.driver
-    goals = engine.store.open_goals(project_root(conversation.folder))
+    project = project_root(conversation.folder)
+    queue.hold_stranded(engine, project)
+    goals = engine.store.open_goals(project)
     orphans = [
         g
         for g in goals
@@ -134,7 +137,17 @@ def _prompted(
     if goal is None:
         return Reply()
     goal = engine.look(goal.id, conversation)[0].goal
-    digest, trail = None, None
+    digest, trail, before, held = None, None, Reply(), Reply()
+    following = queue.queue_behind(engine, goal) if goal.verdict and goal.reason != "tests" else []
+    if goal.closing and following and not control.says_stop(message):
+        return Reply()  # The turn's end is near, and starts the next goal.
+    if goal.closing:
+        from goalkeeper.engine.gates import judge_again
+
+        # What the agent does from here on is at the user's word.
+        before = judge_again(engine, conversation, goal)
+    if following and engine.load(goal.id).verdict:
+        held = queue.hold(engine, following[0], conversation)
     if control.is_resumed_by(goal, message):
         from goalkeeper.engine import baseline
 
@@ -150,7 +163,7 @@ def _prompted(
         if digest is not None:
             progress.see_content(step, digest)
 
-    return engine.apply(goal.id, decide, conversation)
+    return before.then(engine.apply(goal.id, decide, conversation)).then(held)
 
 
 def moved(engine: Engine, conversation: Conversation, folder: str) -> Reply:

@@ -21,7 +21,8 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
 
     workspace = engine.workspace(goal)
     scan = workspace.scan()
-    findings = guard_of(engine, goal, workspace).findings(scan)
+    guard = guard_of(engine, goal, workspace)
+    findings = guard.findings(scan)
     runs, content = engine.store.shelf(goal.id).commands(), goal.content(scan.digest)
 
     def passes_so_far(step: Step) -> bool:
@@ -31,6 +32,9 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
     worth_checking = passes_so_far(engine.step(goal.replace()))
     checks = goal.terms.checks if worth_checking else ()
     inspection = inspect(engine, goal, workspace, scan, checks, ends_turn=False)
+    if inspection.after != inspection.before:
+        # A background job, or the checks themselves, may have changed a test meanwhile.
+        findings = guard.findings(workspace.scan())
 
     def decide(step: Step) -> None:
         latest = step.goal
@@ -56,9 +60,16 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
 
 
 def judge_again(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
-    """Run the gates once more if the workspace is no longer what the verdict was about."""
+    """Run the gates once more if the workspace is no longer what the verdict was about.
+
+    What they say is for the next prompt to tell the agent.
+    """
     assert goal.verdict is not None and goal.claim is not None
     content = goal.content(engine.workspace(goal).scan().digest)
     # Saved first, so that the verdict can't stand if we are killed while the checks run.
     engine.apply(goal.id, lambda step: turns.compare_with_verdict(step, content))
-    return Reply() if content == goal.verdict.content else judge(engine, conversation, goal, goal.claim)
+    return (
+        Reply()
+        if content == goal.verdict.content
+        else judge(engine, conversation, goal, goal.claim).replace(action="", to_agent="")
+    )

@@ -10,7 +10,7 @@ from goalkeeper.core.record import Record
 from goalkeeper.engine import baseline
 from goalkeeper.engine.host import Reply
 from goalkeeper.engine.inspection import run_checks
-from goalkeeper.engine.queue import hand_queue_on, queue_behind
+from goalkeeper.engine.queue import hand_queue_on, hold, options_of, queue_behind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -127,7 +127,7 @@ def replace(engine: Engine, step: Step, other: Goal) -> None:
             f"resume --goal {other.id} brings it back."
         )
     if handed_on or status.frees_queue(other):
-        hand_queue_on(engine, other, step.goal)
+        hand_queue_on(engine, other.id, step.goal)
 
 
 def start(
@@ -155,6 +155,8 @@ def start(
     def decide(step: Step) -> None:
         if step.goal.status != status_before:
             raise RefusedError(f"Goal {goal.id} has become {step.goal.status} meanwhile.")
+        if goal.behind:
+            hand_queue_on(engine, goal.behind, goal)
         preparation.take(step)
         step.goal.root, step.goal.has_baseline = goal.root, True
         step.record("start", f"started: {text.one_line(goal.objective, 80)}")
@@ -175,25 +177,15 @@ def start_next(
     if not status.frees_queue(finished) or not (queue := queue_behind(engine, finished)):
         return Reply()
     goal = queue[0].replace(root=finished.root)
-    options = {**control.defaults(engine.store.settings(goal.project), finished), **(goal.options or {})}
 
     def take_over(step: Step) -> None:
-        hand_queue_on(engine, finished, goal)
         step.goal.supervisor = finished.supervisor
         step.notes.append(f'Next in the queue: "{text.one_line(goal.objective, 80)}"')
 
     try:
-        return start(engine, goal, options, conversation, take_over, defer=defer)
+        return start(engine, goal, options_of(engine, goal), conversation, take_over, defer=defer)
     except GoalkeeperError as error:
-        cause = str(error)
-
-    def hold(step: Step) -> None:
-        if step.goal.status == "queued":
-            take_over(step)
-            control.set_options(step, options)
-            control.park(step, "error", cause)
-
-    return engine.apply(goal.id, hold, conversation, driven=False)
+        return hold(engine, goal, conversation, str(error))
 
 
 def resume(
@@ -201,8 +193,7 @@ def resume(
 ) -> Reply:
     """Run a goal again: in the conversation that asks, or from a terminal in the one that it has."""
     if not goal.has_baseline:
-        inherited = control.defaults(engine.store.settings(goal.project)) if goal.options is not None else {}
-        return start(engine, goal, {**inherited, **(goal.options or {}), **options}, conversation)
+        return start(engine, goal, {**options_of(engine, goal), **options}, conversation)
     rehearsal, _ = engine.look(goal.id, conversation)
     present = rehearsal.goal.replace()
     _require_resumable(present, conversation)

@@ -55,10 +55,9 @@ def _settle_up(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
 
 
 def _second_look(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
-    """The turn of a verdict is ending. What the gates say now is for the next prompt to tell."""
     from goalkeeper.engine.gates import judge_again
 
-    return judge_again(engine, conversation, goal).replace(action="", to_agent="")
+    return judge_again(engine, conversation, goal)
 
 
 def _move_queue_up(engine: Engine, conversation: Conversation, goal: Goal, *, defer: bool) -> Reply:
@@ -188,9 +187,7 @@ def wake_due(engine: Engine, conversation: Conversation) -> bool:
 
     def is_due(goal: Goal | None) -> bool:
         wake = goal.wake if goal and goal.running and goal.turn is None else None
-        return (
-            wake is not None and not wake.sent and waiting.is_due(wake, engine.now(), path_stamp(wake.path))
-        )
+        return wake is not None and waiting.is_due(wake, engine.now(), path_stamp(wake.path))
 
     goal = engine.goal_of(conversation)
     if goal is None or not is_due(goal):
@@ -200,7 +197,8 @@ def wake_due(engine: Engine, conversation: Conversation) -> bool:
     def take(step: Step) -> None:
         nonlocal taken
         if step.goal.wake and is_due(step.goal):
-            step.goal.wake.sent = taken = True
+            waiting.send(step, step.goal.wake)
+            taken = True
 
     # With no conversation given, whatever there is to announce is kept for an event that can show it.
     engine.apply(goal.id, take)

@@ -129,7 +129,7 @@ class Prompt:
     def value_terms(self) -> str:
         terms, lines = self._goal.terms, []
         if terms.checks:
-            commands = text.clip(", ".join(f"`{text.one_line(check, 200)}`" for check in terms.checks), 260)
+            commands = text.clip(", ".join(f"`{text.one_line(check, 200)}`" for check in terms.checks), 220)
             lines.append(f"goalkeeper runs these checks itself, and all must pass: {commands}")
         if terms.protect:
             lines.append(f"Protected, must not change: {text.one_line(', '.join(terms.protect), 120)}")
@@ -164,16 +164,20 @@ class Prompt:
         return self._failures() or self.value_check_summary()
 
     def value_check_summary(self) -> str:
-        """Runners sum up on their last line."""
-        last = {r.command: r.excerpt.strip().rpartition("\n")[2] for r in self._goal.results if not r.passed}
-        lines = [
-            f"`{text.one_line(command, 40)}` fails: {_quote(line, 120 // len(last))}"
-            for command, line in last.items()
-        ]
-        return "\n".join(lines[:3]) or (_PASSING if self._goal.results else "")
+        failing = [result for result in self._goal.results if not result.passed][:3]
+        lines = []
+        for result in failing:
+            # Runners sum up on their last line.
+            summary = _quote(result.excerpt.strip().rpartition("\n")[2], 120 // len(failing))
+            state = (
+                "failed when last run; it runs again on a claim" if result.outdated else f"fails: {summary}"
+            )
+            lines.append(f"`{text.one_line(result.command, 40)}` {state}")
+        current = self._goal.results and not any(result.outdated for result in self._goal.results)
+        return "\n".join(lines) or (_PASSING if current else "")
 
     def _failures(self) -> str:
-        failing = [result for result in self._goal.results if not result.passed][:4]
+        failing = [result for result in self._goal.results if not (result.passed or result.outdated)][:4]
         blocks = []
         for result in failing:
             how = "timed out" if result.timed_out else f"exit {result.exit_code}"

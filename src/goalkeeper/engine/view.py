@@ -7,6 +7,7 @@ from goalkeeper.engine.host import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from goalkeeper.core.facts import CheckResult
@@ -37,6 +38,8 @@ def rests_on(goal: Goal) -> list[str]:
 
 
 def label(goal: Goal) -> str:
+    if goal.reason == "error" and goal.driver is None:
+        return "Paused (error)"
     why = ", ".join(rests_on(goal)) if goal.status == "complete" else goal.reason
     name = goal.status.replace("_", " ").capitalize()
     return _LABELS.get((goal.status, goal.reason)) or (f"{name} ({why})" if why else name)
@@ -44,7 +47,9 @@ def label(goal: Goal) -> str:
 
 def next_command(goal: Goal, command: str) -> str:
     """What the user is most likely to type next. `command` is what their commands start with."""
-    if goal.status == "budget_limited" and (size := getattr(goal.budget, goal.reason, None)):
+    size = getattr(goal.budget, goal.reason, None) if goal.status == "budget_limited" else None
+    # A change of budget lifts the pressure.
+    if size and (goal.pressure.wrap_up_for or budgets.used(goal, goal.reason) >= size):
         more = budgets.show(goal.reason, max(size, budgets.used(goal, goal.reason)) * 2, unit=False)
         return f"{command} resume --{goal.reason} {more.lstrip('$').replace(',', '')}"
     if goal.status in ("cleared", "queued"):
@@ -81,6 +86,13 @@ def meters(goal: Goal) -> list[dict[str, Any]]:
     return shown
 
 
+def cost(view: Mapping[str, Any]) -> str:
+    """All that a goal has used, on one line."""
+    cached = view["usage"]["cache_read_tokens"]
+    apart = f" (and {text.amount(cached)} tokens read from cache)" if cached else ""
+    return ", ".join(meter["text"] for meter in view["meters"]) + apart
+
+
 def announcement(goal: Goal, command: str) -> str:
     """A change of status, on one line."""
     state = label(goal)
@@ -88,7 +100,7 @@ def announcement(goal: Goal, command: str) -> str:
     if not goal.running:
         line += f" Used {', '.join(meter['text'] for meter in meters(goal))}."
     if goal.status == "review":
-        line += f" See {command} report, then accept or resume."
+        line += f" See {pinned(f'{command} report', goal)}, then accept or resume."
     else:
         line += f" {'To stop it' if goal.running else 'Next'}: {next_command(goal, command)}"
     return text.plain(line)
@@ -104,6 +116,7 @@ def _outcome(result: CheckResult | None) -> dict[str, Any]:
         if result.timed_out
         else f"failed with exit {result.exit_code}"
     )
+    words += " when last run" * result.outdated
     return {"passed": result.passed, "outcome": words, "seconds": result.seconds, "output": result.excerpt}
 
 

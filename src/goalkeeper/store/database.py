@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import time
 
 from goalkeeper.core.errors import GoalkeeperError
 
@@ -85,13 +84,32 @@ class Database:
             self._connection.rollback()
 
     def _check_file(self) -> None:
-        """Create the file privately, or make sure that it is a database before SQLite writes to it."""
+        """Make sure that it is a database before SQLite, which takes an empty file for one, writes to it."""
+        log = self.path + "-wal"
+        had_log = os.path.exists(log)
         if not os.path.exists(self.path):
-            os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
-            os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
+            if had_log:
+                # It belongs to a file that was moved away, and SQLite would replay it into the new one.
+                os.replace(log, log + ".orphan")
+            self._create()
         with open(self.path, "rb", buffering=0) as file:
-            if file.read(len(_HEADER)) not in (b"", _HEADER):
+            if file.read(len(_HEADER)) != _HEADER:
                 raise sqlite3.DatabaseError("file is not a database")
+
+    def _create(self) -> None:
+        """Private from its first moment, and never seen half made by a hook that starts beside us."""
+        from contextlib import closing, suppress
+
+        os.makedirs(os.path.dirname(self.path), mode=0o700, exist_ok=True)
+        draft = f"{self.path}.{os.urandom(4).hex()}"
+        os.close(os.open(draft, os.O_CREAT | os.O_EXCL, 0o600))
+        try:
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.execute("PRAGMA journal_mode = WAL")
+            with suppress(FileExistsError):
+                os.link(draft, self.path)
+        finally:
+            os.remove(draft)
 
     def _address(self) -> str:
         escaped = self.path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
@@ -108,25 +126,12 @@ class Database:
     def _migrate(self) -> None:
         from goalkeeper.store.migrations import MIGRATIONS
 
-        self._switch_to_wal()
         with self:
             # Another hook may have got here first, so look again under the lock.
             for migration in MIGRATIONS[self._version() :]:
                 for statement in migration:
                     self.run(statement)
             self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
-
-    def _switch_to_wal(self) -> None:
-        # SQLite doesn't wait for its turn here, as it does everywhere else.
-        deadline = time.monotonic() + _BUSY_SECONDS
-        while True:
-            try:
-                self.run("PRAGMA journal_mode = WAL")
-                return
-            except StoreError as error:
-                if "locked" not in str(error.__cause__) or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.02)
 
     def _explain(self, error: OSError | sqlite3.Error) -> StoreError:
         if type(error) is sqlite3.DatabaseError:

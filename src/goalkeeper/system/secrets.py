@@ -11,7 +11,7 @@ import re
 MASK = "[masked]"
 
 _NAME = r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|secret|private|auth)[_-]?key)"
-_BARE = r"""[^\s"'&;,]"""
+_BARE = r"""[^\s"'&;,|]"""
 _QUOTED = rf"""(?:"[^"\n]{{1,4096}}+"|'[^'\n]{{1,4096}}+'){_BARE}*+"""
 _VALUE = rf"""(?:{_QUOTED}|["']?{_BARE}++)"""
 _TOKEN_SHAPES = (
