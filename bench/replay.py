@@ -13,7 +13,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from goalkeeper.core import control, turns, usage
+from goalkeeper.core import control, loop, usage
 from goalkeeper.core.facts import Inspection, Moment, TurnEnd
 from goalkeeper.core.goal import Driver, Settings
 from goalkeeper.core.step import Step
@@ -125,9 +125,9 @@ def judge(recorded_turns, user_speaks):
             for call in reply:
                 edit(workspace, call)
             step.cues.clear()
-            turns.tools_ran(step, [payloads.tool_call(call) for call in reply], "", goal.content(digest()))
+            loop.tools_ran(step, [payloads.tool_call(call) for call in reply], "", goal.content(digest()))
             nudges += any(name == "repeating" for name, _ in step.cues)
-        turns.ended(
+        loop.ended(
             step, TurnEnd(), Inspection(before=digest(), after=digest(), results=[], touched=[], changed=[])
         )
         if not goal.running:

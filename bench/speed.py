@@ -106,7 +106,12 @@ def measure(runs, entries=10, **size):
         fill_ledger(hooks, entries)
         # The cases take turns, so that a busy moment weighs on all alike. The first round compiles.
         rounds = [{name: case() for name, case in cases(hooks).items()} for _ in range(runs + 1)][1:]
-        return {name: statistics.median(times[name] for times in rounds) for name in rounds[0]} | once
+    cells = {}
+    for name in rounds[0]:
+        cells[name] = f"{statistics.median(times[name] for times in rounds) * 1000:.0f}"
+        if name in ("turn end", "tool call"):
+            cells[name] += f" ({statistics.median(times[name] / times['floor'] for times in rounds):.2f})"
+    return cells | {name: f"{seconds * 1000:.0f}" for name, seconds in once.items()}
 
 
 def main():
@@ -115,21 +120,11 @@ def main():
     parser.add_argument("--quick", action="store_true", help="only up to 1,000 files")
     options = parser.parse_args()
     for number, (name, size) in enumerate(list(SIZES.items())[: 4 if options.quick else None]):
-        medians = measure(options.runs, **size)
+        cells = measure(options.runs, **size)
         if not number:
-            print(
-                "| Milliseconds (times the floor) | "
-                + " | ".join(medians)
-                + " |\n|---"
-                + "|--:" * len(medians)
-                + "|"
-            )
-        cells = [
-            f"{seconds * 1000:.0f}"
-            + (f" ({seconds / medians['floor']:.2f})" if case in ("turn end", "tool call") else "")
-            for case, seconds in medians.items()
-        ]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+            print(f"| Milliseconds (times the floor) | {' | '.join(cells)} |")
+            print(f"|---{'|--:' * len(cells)}|")
+        print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from goalkeeper.commands.dispatch import typed
 from goalkeeper.core.facts import Failure, Moment, Request, ToolCall, TurnEnd
 from goalkeeper.core.goal import Driver
-from goalkeeper.engine import loop, tools
+from goalkeeper.engine import loop, tools, waking
 from goalkeeper.engine.engine import Engine
 from goalkeeper.engine.host import Conversation
 from goalkeeper.hosts.registry import find_host
@@ -72,8 +72,8 @@ class Agent:
 
     def sleeps(self, seconds):
         self._skew += seconds
-        assert loop.wake_due(self.engine, self._conversation)
-        loop.woken(self.engine, self._conversation, ours=True)
+        assert waking.wake_due(self.engine, self._conversation)
+        waking.woken(self.engine, self._conversation, ours=True)
         return self
 
     def finishes(self, last_words=""):

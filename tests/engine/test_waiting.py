@@ -3,7 +3,7 @@
 import pytest
 
 from goalkeeper.core.step import HALT, PROCEED, REFUSE
-from goalkeeper.engine import conversations, loop
+from goalkeeper.engine import conversations, waking
 
 HOUR = 3600
 
@@ -25,7 +25,7 @@ def test_a_wait_wakes_once_when_its_file_appears(world, chat):
 def test_a_wake_up_that_the_host_loses_is_sent_again(world, chat):
     start_waiting(chat)
     world.write("done")
-    assert loop.wake_due(chat.engine, chat.conversation)
+    assert waking.wake_due(chat.engine, chat.conversation)
     assert chat.poll() is None
     assert chat.sleep_until_woken().action == PROCEED
 
@@ -47,9 +47,9 @@ def test_a_wait_needs_a_length(chat, seconds):
 def test_a_wake_up_on_its_way_does_nothing_once_the_goal_is_paused_cleared_or_replaced(world, chat, command):
     start_waiting(chat)
     world.pass_time(600)
-    assert loop.wake_due(chat.engine, chat.conversation)
+    assert waking.wake_due(chat.engine, chat.conversation)
     chat.command(command)
-    reply = loop.woken(chat.engine, chat.conversation, ours=True)
+    reply = waking.woken(chat.engine, chat.conversation, ours=True)
     assert reply.action != PROCEED
     assert not reply.to_agent
 

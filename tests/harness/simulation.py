@@ -10,7 +10,7 @@ from goalkeeper.commands.caller import Caller
 from goalkeeper.commands.parse import parse_argv
 from goalkeeper.core.facts import CheckResult, Failure, Moment, Request, ToolCall, TurnEnd
 from goalkeeper.core.goal import Driver
-from goalkeeper.engine import conversations, loop, tools
+from goalkeeper.engine import conversations, loop, tools, waking
 from goalkeeper.engine.engine import Engine
 from goalkeeper.engine.host import Activity, Conversation, Host
 from goalkeeper.system import process
@@ -95,7 +95,7 @@ class Chat:
 
     @property
     def goal(self):
-        return self.engine.look(self.engine.goal_of(self.conversation).id)[0].goal
+        return self.engine.look(self.engine.goal_of(self.conversation).id).goal
 
     @property
     def outcome(self):
@@ -140,15 +140,15 @@ class Chat:
 
     def poll(self):
         """What a host does while the agent is idle. None if it stays so."""
-        due = loop.wake_due(self.engine, self.conversation)
-        return loop.woken(self.engine, self.conversation, ours=True) if due else None
+        due = waking.wake_due(self.engine, self.conversation)
+        return waking.woken(self.engine, self.conversation, ours=True) if due else None
 
     def sleep_until_woken(self):
         self.world.pass_time(max(0, self.goal.wake.at.wall - self.world.now.wall))
         return self.poll()
 
     def notification(self):
-        return loop.woken(self.engine, self.conversation, ours=False)
+        return waking.woken(self.engine, self.conversation, ours=False)
 
     def escape(self):
         self.record.append(self.world.now.wall)

@@ -46,7 +46,7 @@ class Caller:
         return self.conversation is not None and self.conversation.driver.is_same(goal.driver)
 
     def look(self, goal: Goal) -> Goal:
-        return self.engine.look(goal.id, self.conversation if self.drives(goal) else None)[0].goal
+        return self.engine.look(goal.id, self.conversation if self.drives(goal) else None).goal
 
     def goal_to_read(self, request: Request) -> Goal | None:
         if not self.engine.has_state() and "goal" not in request.options:

@@ -6,7 +6,7 @@ import os
 
 from goalkeeper.commands import display
 from goalkeeper.commands.parse import MAX_TEXT_BYTES, clean_text
-from goalkeeper.core import control, status, text, turns
+from goalkeeper.core import control, prompting, status, text
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.engine import view
 from goalkeeper.engine.host import Reply
@@ -102,7 +102,7 @@ def _revise(
         change(step)
         idle = step.goal.running and step.goal.turn is None and step.goal.reason not in ("retry", "quota")
         if idle and caller.drives(step.goal) and step.goal.whole_objective != objective:
-            turns.prompt(step)
+            prompting.prompt(step)
 
     return caller.change(goal, decide)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goalkeeper.core import budgets, text, turns, waiting
+from goalkeeper.core import budgets, interruptions, prompting, text, turns, waiting
 from goalkeeper.core.errors import RefusedError
 from goalkeeper.core.goal import Budget, Goal, Pressure, Streaks, Terms, Usage
 from goalkeeper.core.status import can, move, resumes_on_message
@@ -127,7 +127,7 @@ def park(step: Step, reason: str = "detached", detail: str = "") -> None:
 
 def let_go(step: Step) -> None:
     """What happens in the conversation from now on is ordinary chat."""
-    turns.abandon(step)
+    interruptions.abandon(step)
     step.goal.attached, step.goal.trail = False, None
 
 
@@ -180,7 +180,7 @@ def host_resumed(step: Step, trail: Mapping[str, Any] | None) -> None:
     if step.goal.reason == "quota":
         pick_up(step, trail)
     if step.goal.running:
-        turns.prompt(step)
+        prompting.prompt(step)
 
 
 def user_wrote(step: Step, message: str, trail: Mapping[str, Any] | None) -> None:
@@ -198,7 +198,7 @@ def user_wrote(step: Step, message: str, trail: Mapping[str, Any] | None) -> Non
         goal.wake = None
     turn = turns.open_turn(step)
     turn.user_wrote, turn.prompted_at = True, step.now.wall
-    if not turns.give_brief(step):
+    if not prompting.give_brief(step):
         step.cue("reminder")
 
 
@@ -207,10 +207,10 @@ def context_lost(step: Step, idle: bool) -> None:
     goal = step.goal
     goal.brief_due = "brief"
     if idle:
-        turns.abandon(step)
+        interruptions.abandon(step)
         if goal.status == "active":
             waiting.defer(step, 0)
         elif goal.wake and goal.wake.sent:
             goal.wake.sent, goal.wake.at = False, step.now
     if goal.running:
-        turns.give_brief(step)
+        prompting.give_brief(step)

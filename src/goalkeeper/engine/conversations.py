@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goalkeeper.core import control, progress, turns
+from goalkeeper.core import control, interruptions, progress
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.engine import queue
 from goalkeeper.engine.host import Reply
@@ -99,7 +99,7 @@ def closed(engine: Engine, conversation: Conversation, cause: str = "") -> Reply
     if goal is None or not goal.attached or (not cause and is_alive(goal.supervisor)):
         return Reply()
     cause = cause or "its conversation was closed"
-    return engine.apply(goal.id, lambda step: turns.interrupted(step, cause), conversation)
+    return engine.apply(goal.id, lambda step: interruptions.interrupted(step, cause), conversation)
 
 
 def stood_down(engine: Engine, conversation: Conversation, cause: str) -> Reply:
@@ -109,7 +109,7 @@ def stood_down(engine: Engine, conversation: Conversation, cause: str) -> Reply:
         return Reply()
 
     def decide(step: Step) -> None:
-        turns.interrupted(step, cause)
+        interruptions.interrupted(step, cause)
         control.let_go(step)
 
     return engine.apply(goal.id, decide, conversation)
@@ -136,7 +136,7 @@ def _prompted(
     goal = engine.goal_of(conversation)
     if goal is None:
         return Reply()
-    goal = engine.look(goal.id, conversation)[0].goal
+    goal = engine.look(goal.id, conversation).goal
     digest, trail, before, held = None, None, Reply(), Reply()
     following = queue.queue_behind(engine, goal) if goal.verdict and goal.reason != "tests" else []
     if goal.closing and following and not control.says_stop(message):

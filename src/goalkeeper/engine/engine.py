@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from goalkeeper.core import status, turns, usage
+from goalkeeper.core import status
 from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.core.step import Step
-from goalkeeper.engine import metering
-from goalkeeper.engine.host import Activity, Host, Reply
+from goalkeeper.engine.host import Host, Reply
 from goalkeeper.store.store import Store, state_file
 from goalkeeper.system import clock, process
 from goalkeeper.system.home import state_home
@@ -17,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from goalkeeper.core.facts import Moment, Request
+    from goalkeeper.core.facts import Moment
     from goalkeeper.core.goal import Goal
     from goalkeeper.engine.host import Conversation
     from goalkeeper.workspace.tree import Workspace
@@ -34,6 +33,7 @@ class Engine:
         self.cancelled: Callable[[], bool] = lambda: False
         self._store: Store | None = None
         self._mid_goal = False
+        self._prefetched: Workspace | None = None
         self._after_commit: list[Callable[[], None]] | None = None
 
     @property
@@ -64,9 +64,18 @@ class Engine:
     def host_of(self, goal: Goal) -> Host:
         return self.find_host(goal.driver.host) if goal.driver else Host()
 
+    def expect_scan(self, conversation: Conversation) -> None:
+        """Call it first at a turn's end: git then looks at the workspace while the rules are imported."""
+        if (goal := self.goal_of(conversation)) and goal.running:
+            self._prefetched = self.workspace(goal)
+            self._prefetched.prefetch()
+
     def workspace(self, goal: Goal) -> Workspace:
         from goalkeeper.workspace.tree import Workspace
 
+        if self._prefetched:
+            workspace, self._prefetched = self._prefetched, None
+            return workspace
         return Workspace(goal.root, self.store.shelf(goal.id), skip=self.home)
 
     def step(self, goal: Goal) -> Step:
@@ -78,10 +87,13 @@ class Engine:
             raise RefusedError(f"There is no goal {goal_id}.")
         return goal
 
-    def look(self, goal_id: str, conversation: Conversation | None = None) -> tuple[Step, Activity]:
+    def look(self, goal_id: str, conversation: Conversation | None = None) -> Step:
         """The goal as it stands now, with nothing saved."""
+        from goalkeeper.engine.catch_up import catch_up
+
         step = self.step(self.load(goal_id))
-        return step, self._catch_up(step, conversation)[0]
+        catch_up(self, step, conversation)
+        return step
 
     def apply(
         self,
@@ -119,8 +131,10 @@ class Engine:
         conversation: Conversation | None,
         effects: list[Callable[[], None]],
     ) -> Reply:
+        from goalkeeper.engine.catch_up import catch_up
+
         step = self.step(goal)
-        _, requests = self._catch_up(step, conversation)
+        requests = catch_up(self, step, conversation)
         was_working, was_closing = goal.running or goal.turn is not None, goal.closing
         decide(step)
 
@@ -149,32 +163,6 @@ class Engine:
 
         host = self.find_host(conversation.driver.host) if conversation else self.host_of(goal)
         return reply(self, step, host, announce=announce, alert=alert)
-
-    def _catch_up(self, step: Step, conversation: Conversation | None) -> tuple[Activity, list[Request]]:
-        """Take in what happened with no event to tell us: requests, Esc, a crash, and time."""
-        goal, driver = step.goal, step.goal.driver
-        activity, requests = Activity(trail=goal.trail), []
-        own_event = conversation is not None and conversation.driver.is_same(driver)
-        if driver and goal.attached:
-            host = self.find_host(driver.host)
-            if conversation and own_event:
-                driver = goal.driver = conversation.driver
-            activity = host.read(driver, goal.trail)
-            goal.trail = activity.trail
-            sent_along = conversation.requests if conversation and own_event else ()
-            requests = metering.charge(self.store, step, [*activity.requests, *sent_along])
-            if activity.rewound:
-                goal.brief_due = "brief"
-            if activity.problem:
-                usage.cannot_meter(step, activity.problem)
-            if activity.interrupted_at and turns.is_hit_by_interrupt(goal, activity.interrupted_at):
-                turns.interrupted(step, "you interrupted it", activity.interrupted_at)
-            elif (goal.running or goal.turn) and not own_event and not self.is_driver_alive(goal):
-                turns.interrupted(step, f"its {host.title} process is gone", goal.clock.wall)
-            usage.tick(step)
-            turns.user_typed_ahead(step, activity.held, activity.command_hidden)
-        usage.tick(step)
-        return activity, requests
 
     def is_driver_alive(self, goal: Goal) -> bool:
         driver = goal.driver

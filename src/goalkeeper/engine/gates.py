@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from goalkeeper.core import progress, turns, verdict
+from goalkeeper.core import progress, prompting, turns, verdict
 from goalkeeper.core.status import can, move
 from goalkeeper.core.step import REFUSE
 from goalkeeper.engine.host import Reply
@@ -44,7 +44,7 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
             step.refuse(f"The goal became {latest.status} while the claim was being judged. End your turn.")
         elif latest.revision != goal.revision:
             step.refuse("The goal was changed while the claim was being judged. Read it again.")
-            turns.give_brief(step)
+            prompting.give_brief(step)
         else:
             turns.open_turn(step)
             progress.take_inspection(latest, inspection)

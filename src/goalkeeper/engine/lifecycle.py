@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from goalkeeper.core import control, progress, status, text, turns, waiting
+from goalkeeper.core import control, progress, prompting, status, text, waiting
 from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.core.record import Record
 from goalkeeper.engine import baseline
@@ -162,7 +162,7 @@ def start(
         step.record("start", f"started: {text.one_line(goal.objective, 80)}")
         if conversation:
             _drive_here(engine, step, conversation.driver, trail)
-            (waiting.defer if defer else turns.prompt)(step)
+            (waiting.defer if defer else prompting.prompt)(step)
         else:
             control.park(step)
         then(step)
@@ -194,7 +194,7 @@ def resume(
     """Run a goal again: in the conversation that asks, or from a terminal in the one that it has."""
     if not goal.has_baseline:
         return start(engine, goal, {**options_of(engine, goal), **options}, conversation)
-    rehearsal, _ = engine.look(goal.id, conversation)
+    rehearsal = engine.look(goal.id, conversation)
     present = rehearsal.goal.replace()
     _require_resumable(present, conversation)
     control.set_options(rehearsal, options)
@@ -208,7 +208,7 @@ def resume(
         preparation.take(step)
         if conversation:
             _drive_here(engine, step, conversation.driver, trail)
-            turns.prompt(step, "The user resumed the goal.")
+            prompting.prompt(step, "The user resumed the goal.")
             return
         control.require_room(step)
         if latest.driver and engine.is_driver_alive(latest):

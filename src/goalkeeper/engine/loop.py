@@ -1,10 +1,8 @@
-"""Events of the loop: tools ran, a turn ended or failed, an idle agent is woken."""
+"""Events of the loop: tools ran, a turn ended or failed."""
 
 from __future__ import annotations
 
-import os
-
-from goalkeeper.core import budgets, progress, turns, usage, waiting
+from goalkeeper.core import budgets, interruptions, loop, progress, usage
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.core.status import frees_queue
 from goalkeeper.core.step import HALT
@@ -35,7 +33,7 @@ def _await_usage(engine: Engine, conversation: Conversation, goal: Goal) -> None
     overdue = goal.usage.unmetered == usage.UNMETERED_LIMIT
     if not goal.running or not (overdue or goal.budget.tokens or goal.budget.usd):
         return
-    step, _ = engine.look(goal.id, conversation)
+    step = engine.look(goal.id, conversation)
     unpriced = goal.budget.usd is not None and (step.goal.usage.unpriced or not step.goal.usage.requests)
     if conversation.settle and (overdue or unpriced or budgets.is_tight(step)):
         conversation.settle()
@@ -92,7 +90,7 @@ def tools_ran(
         content = goal.content(engine.workspace(goal).scan().digest)
 
     reply = engine.apply(
-        goal.id, lambda step: turns.tools_ran(step, calls, agent, content, new_reply), conversation
+        goal.id, lambda step: loop.tools_ran(step, calls, agent, content, new_reply), conversation
     )
     if reply.action != HALT or agent:
         return reply
@@ -100,7 +98,7 @@ def tools_ran(
     if goal.closing:
         # No turn's end follows a halt, so what is due at one is done here.
         reply = reply.then(_second_look(engine, conversation, goal))
-        reply = reply.then(engine.apply(goal.id, turns.cut_after_verdict, conversation))
+        reply = reply.then(engine.apply(goal.id, interruptions.cut_after_verdict, conversation))
         following = _move_queue_up(engine, conversation, engine.load(goal.id), defer=False)
         return reply.then(following).replace(action="" if following.action else HALT)
     return reply
@@ -133,10 +131,10 @@ def turn_ended(engine: Engine, conversation: Conversation, end: TurnEnd) -> Repl
     def decide(step: Step) -> None:
         steps.append(step)
         if isinstance(problem, CancelledError):
-            turns.interrupted(step, "you interrupted it")
+            interruptions.interrupted(step, "you interrupted it")
         elif problem:
-            turns.cannot_inspect(step, str(problem))
-        turns.ended(step, end, inspection, defer=step.input_held or at_host_limit, reopened=reopened)
+            interruptions.cannot_inspect(step, str(problem))
+        loop.ended(step, end, inspection, defer=step.input_held or at_host_limit, reopened=reopened)
 
     reply = reply.then(engine.apply(goal.id, decide, conversation))
     if not steps or steps[0].goal.running:
@@ -157,7 +155,7 @@ def _inspect_turn(
     _await_usage(engine, conversation, goal)
     commands = progress.checks_for_turn_end(goal) if with_checks else []
     # A `pause` that the host is holding back shouldn't have to wait for the checks.
-    if commands and not engine.look(goal.id, conversation)[0].goal.running:
+    if commands and not engine.look(goal.id, conversation).goal.running:
         commands = []
     return inspect(engine, goal, workspace, workspace.scan(), commands, ends_turn=True)
 
@@ -168,47 +166,6 @@ def turn_failed(engine: Engine, conversation: Conversation, failure: Failure) ->
         return Reply()
     reply = _second_look(engine, conversation, goal) if goal.closing else Reply()
     failure = failure.replace(message=mask_secrets(failure.message))
-    reply = reply.then(engine.apply(goal.id, lambda step: turns.failed(step, failure), conversation))
+    reply = reply.then(engine.apply(goal.id, lambda step: interruptions.failed(step, failure), conversation))
     # After a verdict only the closing words are lost. The next goal deals with the outage itself.
     return reply.then(_move_queue_up(engine, conversation, engine.load(goal.id), defer=True))
-
-
-def path_stamp(path: str) -> str:
-    """Changes when the file appears, changes or goes."""
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{found.st_mtime_ns}:{found.st_size}:{found.st_ino}"
-
-
-def wake_due(engine: Engine, conversation: Conversation) -> bool:
-    """Poll this while the agent is idle. It is true once for each wake-up; follow it with `woken`."""
-
-    def is_due(goal: Goal | None) -> bool:
-        wake = goal.wake if goal and goal.running and goal.turn is None else None
-        return wake is not None and waiting.is_due(wake, engine.now(), path_stamp(wake.path))
-
-    goal = engine.goal_of(conversation)
-    if goal is None or not is_due(goal):
-        return False
-    taken = False
-
-    def take(step: Step) -> None:
-        nonlocal taken
-        if step.goal.wake and is_due(step.goal):
-            waiting.send(step, step.goal.wake)
-            taken = True
-
-    # With no conversation given, whatever there is to announce is kept for an event that can show it.
-    engine.apply(goal.id, take)
-    return taken
-
-
-def woken(engine: Engine, conversation: Conversation, *, ours: bool, planning: bool = False) -> Reply:
-    """A prompt that is not the user's is about to reach the agent. HALT drops it."""
-    goal = engine.goal_of(conversation)
-    if goal is None:
-        return Reply(action=HALT if ours else "")
-    stamp = path_stamp(goal.wake.path) if goal.wake else ""
-    return engine.apply(goal.id, lambda step: turns.woken(step, ours, stamp, planning), conversation)

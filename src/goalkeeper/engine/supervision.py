@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import time
 
-from goalkeeper.core import budgets, control, turns, waiting
+from goalkeeper.core import budgets, control, interruptions, prompting, turns, waiting, waking
 from goalkeeper.engine.host import Reply
-from goalkeeper.engine.loop import path_stamp
+from goalkeeper.engine.waking import path_stamp
 from goalkeeper.system import process
 
 TYPE_CHECKING = False
@@ -42,7 +42,7 @@ def end(engine: Engine, goal: Goal, cause: str) -> None:
     def decide(step: Step) -> None:
         if step.goal.supervisor == goal.supervisor:
             turns.compare_with_verdict(step, content)
-            turns.interrupted(step, cause)
+            interruptions.interrupted(step, cause)
 
     engine.apply(goal.id, decide)
 
@@ -81,9 +81,9 @@ def prompt_agent(engine: Engine, conversation: Conversation, goal: Goal) -> Repl
 def _prompt(step: Step) -> None:
     if wake := step.goal.wake:
         wake.sent = True
-        turns.woken(step, True, path_stamp(wake.path))
+        waking.woken(step, True, path_stamp(wake.path))
     elif step.goal.running:
-        turns.prompt(step)
+        prompting.prompt(step)
 
 
 def is_agent_due(engine: Engine, goal: Goal) -> bool:
@@ -108,10 +108,10 @@ def hold_budgets(engine: Engine, goal_id: str) -> Step:
         if name := budgets.overrun(step):
             budgets.exhaust(step, name)
 
-    step, _ = engine.look(goal_id)
+    step = engine.look(goal_id)
     if budgets.overrun(step):
         engine.apply(goal_id, decide)
-        step, _ = engine.look(goal_id)
+        step = engine.look(goal_id)
     return step
 
 

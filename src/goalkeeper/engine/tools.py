@@ -6,13 +6,13 @@ import json
 import os
 import re
 
-from goalkeeper.core import text, turns, waiting
+from goalkeeper.core import blockers, text, turns, waiting
 from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.core.goal import Claim, Evidence
 from goalkeeper.core.step import REFUSE
 from goalkeeper.engine import gates, speech, view
 from goalkeeper.engine.host import Reply
-from goalkeeper.engine.loop import path_stamp
+from goalkeeper.engine.waking import path_stamp
 from goalkeeper.system.secrets import mask_secrets
 
 TYPE_CHECKING = False
@@ -67,7 +67,7 @@ def call(
             if not step.goal.running:
                 step.refuse("The goal has just been stopped. End your turn.")
             elif name == "block":
-                turns.report_blocker(step, reason)
+                blockers.report_blocker(step, reason)
             else:
                 waiting.request(step, turns.open_turn(step), reason, seconds, path, path_stamp(path))
 
@@ -77,7 +77,7 @@ def call(
 
 
 def _status(engine: Engine, conversation: Conversation, goal: Goal) -> Reply:
-    step, _ = engine.look(goal.id, conversation)
+    step = engine.look(goal.id, conversation)
     step.cue("status", state=f"{view.label(step.goal)} {step.goal.detail}".strip())
     return speech.reply(engine, step, engine.find_host(conversation.driver.host))
 

@@ -8,12 +8,10 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
 
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
-_SECONDS_TO_ANSWER = 30
 
 
 class Finding(NamedTuple):
@@ -54,17 +52,9 @@ def not_installed(host: str) -> Finding:
 def version(program: str, *, tested: str, oldest: str | None = None) -> Finding:
     """What `program --version` says, against the oldest and the newest version that were tested."""
     try:
-        answer = subprocess.run(
-            [shutil.which(program) or program, "--version"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS_TO_ANSWER,
-            check=True,
-        ).stdout
-    except (OSError, subprocess.SubprocessError) as error:
-        return problem("version", f"`{program} --version` failed: {error}", f"Install {program} again.")
+        answer = output_of(program, "--version")
+    except GoalkeeperError as error:
+        return problem("version", str(error), f"Install {program} again.")
     if not (found := _VERSION.search(answer)):
         return warning("version", f"can't tell it from {answer[:80]!r}", f"Use {tested}, which was tested.")
     number, oldest = found[0], oldest or tested

@@ -62,7 +62,7 @@ class Narrator:
         self._audience.progressed(goal_view(goal, Host.command))
 
     def outcome(self, interrupted: bool) -> Outcome:
-        goals = [self._engine.look(goal_id)[0].goal for goal_id in self._told]
+        goals = [self._engine.look(goal_id).goal for goal_id in self._told]
         reports = [report_view(self._engine, goal, Host.command) for goal in goals]
         stopped_short = any(goal.status != "complete" for goal in goals)
         return Outcome(reports, interrupted, self._about_denials() if stopped_short else "")

@@ -41,7 +41,7 @@ def follow(engine: Engine, payload: Payload) -> None:
     while os.path.exists(scratch.path(scratch.DRIVING)) and process.is_alive(conversation.driver.process):
         try:
             goal = engine.goal_of(hooks.watched(conversation))
-            frame, pause = _frame(goal and engine.look(goal.id)[0].goal), _LOOK_EVERY
+            frame, pause = _frame(goal and engine.look(goal.id).goal), _LOOK_EVERY
         except Exception as error:
             frame, pause = {"rows": [[[_span(f"◎ {explain(error)}", "bad")]]]}, _RETRY_AFTER
         # The state file may be moved away or restored while we sleep.

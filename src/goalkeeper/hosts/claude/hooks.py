@@ -82,7 +82,7 @@ def _command(engine: Engine, conversation: Conversation, payload: Payload) -> Ou
 
 
 def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
-    from goalkeeper.engine import conversations, loop
+    from goalkeeper.engine import conversations, waking
     from goalkeeper.hosts.claude import origins
 
     if payload.get("agent_id"):
@@ -92,7 +92,7 @@ def _prompt(engine: Engine, conversation: Conversation, payload: Payload) -> Out
         reply = conversations.host_resumed(engine, conversation)
     elif origin != origins.USER:
         ours = origin == origins.WAKER
-        reply = loop.woken(engine, conversation, ours=ours, planning=payloads.is_planning(payload))
+        reply = waking.woken(engine, conversation, ours=ours, planning=payloads.is_planning(payload))
     elif command_arguments(prompt) is None:
         reply = conversations.user_wrote(engine, conversation, prompt)
     else:
@@ -145,6 +145,7 @@ def _subagent(engine: Engine, conversation: Conversation, payload: Payload) -> O
 
 
 def _stop(engine: Engine, conversation: Conversation, payload: Payload) -> Output:
+    engine.expect_scan(conversation)
     from goalkeeper.engine.loop import turn_ended
 
     if payload.get("session_crons"):

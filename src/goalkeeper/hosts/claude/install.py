@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +17,7 @@ from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.hosts import health
 from goalkeeper.hosts.claude import plugin_files, settings
 from goalkeeper.hosts.claude.plugin_files import write_plugin
+from goalkeeper.hosts.programs import output_of
 from goalkeeper.system.home import write_private
 
 __all__ = ["OLDEST", "PROGRAM", "TESTED", "diagnose", "install", "uninstall", "write_plugin"]
@@ -26,7 +26,6 @@ PROGRAM = "claude"
 TESTED, OLDEST = "2.1.358", "2.1.163"
 _NAME = "goalkeeper"
 _PLUGIN = f"{_NAME}@{_NAME}"
-_SECONDS_TO_ANSWER = 120
 _HOW_TO_START = "Start Claude Code afresh and type /goalkeeper:goal <objective>."
 
 # A marketplace or an installed plugin, as the host lists it.
@@ -138,7 +137,7 @@ def _loads(plugin: Listed) -> health.Finding:
 
 def _finds_python(folder: Path) -> health.Finding:
     """A hook for no event says nothing, unless it can't start."""
-    if _run(["sh", str(folder / plugin_files.LAUNCHER), "hook"], str(folder), stdin="{}").stdout:
+    if output_of("sh", str(folder / plugin_files.LAUNCHER), "hook", folder=str(folder), stdin="{}"):
         return health.problem("interpreter", "the plugin finds no Python", "Put `python3` (3.11+) on PATH.")
     return health.ok("interpreter", "found on PATH")
 
@@ -238,24 +237,4 @@ def _listing(project: str | None, *command: str) -> list[Listed]:
 def _claude(project: str | None, *arguments: str) -> str:
     # With no project it runs in an empty folder, where no project's settings can be changed by the way.
     with tempfile.TemporaryDirectory() as nowhere:
-        done = _run([shutil.which(PROGRAM) or PROGRAM, "plugin", *arguments], project or nowhere)
-    if done.returncode:
-        cause = (done.stderr or done.stdout).strip()
-        raise GoalkeeperError(f"`{PROGRAM} plugin {' '.join(arguments)}` failed: {cause}")
-    return done.stdout
-
-
-def _run(command: list[str], folder: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS_TO_ANSWER,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise GoalkeeperError(f"`{' '.join(command)}` gave no answer in {_SECONDS_TO_ANSWER} s.") from error
+        return output_of(PROGRAM, "plugin", *arguments, folder=project or nowhere)

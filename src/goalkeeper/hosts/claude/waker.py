@@ -7,8 +7,8 @@ import time
 
 from goalkeeper.core.status import frees_queue, resumes_on_message
 from goalkeeper.engine.host import Reply
-from goalkeeper.engine.loop import wake_due, woken
 from goalkeeper.engine.queue import queue_behind
+from goalkeeper.engine.waking import wake_due, woken
 from goalkeeper.hosts.claude import payloads, scratch, transcript
 from goalkeeper.system import process
 
@@ -90,13 +90,13 @@ def _sleep_until_due(engine: Engine, conversation: Conversation, stay: Callable[
 
 def _may_be_resuming(engine: Engine, conversation: Conversation) -> bool:
     goal = engine.goal_of(conversation)
-    return goal is not None and resumes_on_message(engine.look(goal.id)[0].goal)
+    return goal is not None and resumes_on_message(engine.look(goal.id).goal)
 
 
 def _goal_at_work(engine: Engine, host_process: str) -> Goal | None:
     """Found by the process, since `/clear` changes the conversation's id under us."""
     stored = engine.store.in_process(host_process) if engine.has_state() else []
-    for goal in (engine.look(goal.id)[0].goal for goal in stored if goal.attached):
+    for goal in (engine.look(goal.id).goal for goal in stored if goal.attached):
         if goal.running or goal.closing or (frees_queue(goal) and queue_behind(engine, goal)):
             return goal
     return None

@@ -103,7 +103,7 @@ def _command(event: Event, arguments: str) -> Output:
 
 
 def _woken(event: Event, message: str) -> Reply:
-    from goalkeeper.engine.loop import woken
+    from goalkeeper.engine.waking import woken
     from goalkeeper.hosts.codex.watcher import WAKE_UP
 
     planning = rollout.latest_turn(event.log).planning
@@ -189,7 +189,7 @@ def _stop(event: Event) -> Output:
 
     rounds.end(event)
     goal = event.goal()
-    trail = event.engine.look(goal.id, event.conversation)[0].goal.trail if goal else None
+    trail = event.engine.look(goal.id, event.conversation).goal.trail if goal else None
     end = TurnEnd(
         last_message=event.payload.get("last_assistant_message") or "",
         planning=rollout.latest_turn(event.log).planning,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import subprocess
 import tomllib
 from collections.abc import Iterator
 from importlib.metadata import metadata
@@ -16,11 +15,11 @@ from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.hosts import health
 from goalkeeper.hosts.codex import plugin, trust
 from goalkeeper.hosts.codex.host import HOST, PROGRAM, SERVER
+from goalkeeper.hosts.programs import output_of
 
 TESTED = "0.177.4"
 _SKILL = Path(__file__).parent / "skill"
 _HOW_TO_TRUST = "Start `codex` and trust goalkeeper's hooks when it asks, or type /hooks there."
-_SECONDS_TO_ANSWER = 120
 
 
 def _files() -> dict[str, str]:
@@ -56,21 +55,7 @@ def _write_marketplace(folder: Path) -> None:
 
 
 def _codex(*arguments: str) -> None:
-    command = f"`{PROGRAM} plugin {' '.join(arguments)}`"
-    try:
-        done = subprocess.run(
-            [shutil.which(PROGRAM) or PROGRAM, "plugin", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=_SECONDS_TO_ANSWER,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise GoalkeeperError(f"{command} gave no answer.") from error
-    if done.returncode:
-        raise GoalkeeperError(f"{command} failed: {(done.stderr or done.stdout).strip()}")
+    output_of(PROGRAM, "plugin", *arguments)
 
 
 def _codex_home() -> Path:

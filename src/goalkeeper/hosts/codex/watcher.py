@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from goalkeeper.engine import conversations, loop
+from goalkeeper.engine import conversations, loop, waking
 from goalkeeper.engine.host import Reply
 from goalkeeper.hosts.codex import activity, rollout
 from goalkeeper.hosts.codex.event import keep
@@ -50,7 +50,7 @@ def start(event: Event) -> None:
 
 def due_message(engine: Engine, conversation: Conversation) -> str:
     """What to wake the idle agent with, if its wait is over."""
-    if loop.wake_due(engine, conversation):
+    if waking.wake_due(engine, conversation):
         return WAKE_UP
     goal = engine.goal_of(conversation)
     if goal and goal.reason == "background" and not activity.running_subagents(goal.trail):

@@ -6,6 +6,7 @@ import re
 import time
 
 from goalkeeper.core.facts import Failure
+from goalkeeper.hosts.http_status import blames_request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ _PLAN_EXHAUSTED = r"(?i)usage.?limit|insufficient.quota|exceeded your current qu
 _PLAN_NOTICES = ("free_tier_limit", "account_rate_limit")
 # OpenCode only waits longer than this when the provider has told it when to come back.
 _LONGEST_BACKOFF = 60
-_PASSING_STATUSES = (408, 409, 429)
 # OpenCode has no name for a connection that broke, or for an error in the middle of a stream.
 _TROUBLE_ON_THE_WAY = (
     r"(?i)overloaded|unavailable|rate.?limit|too.many.requests|connect|network|socket|timed? ?out"
@@ -32,8 +32,7 @@ def failure(error: Json) -> Failure:
         return Failure(kind="quota", message=message)
     passing = (
         details.get("isRetryable")
-        or status >= 500
-        or status in _PASSING_STATUSES
+        or (status >= 400 and not blames_request(status))
         or (not status and re.search(_TROUBLE_ON_THE_WAY, said))
     )
     return Failure(kind="passing" if passing else "lasting", message=message)

@@ -8,7 +8,7 @@ from goalkeeper.commands.dispatch import typed
 from goalkeeper.core.control import says_stop
 from goalkeeper.core.step import HALT, PROCEED, REFUSE
 from goalkeeper.core.text import one_line
-from goalkeeper.engine import conversations, evidence, loop, speech, tools
+from goalkeeper.engine import conversations, evidence, loop, speech, tools, waking
 from goalkeeper.engine.host import Reply
 from goalkeeper.engine.inspection import CancelledError
 from goalkeeper.hosts.opencode import records
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 _SECONDS_UNTIL_NOTICE = 3
 _STILL_AT_IT = f"Looking at the workspace and running the checks. {HOST.command} pause cancels that."
 _UNTITLED = "New session - "
-_KEEP_THE_GOAL = (
-    "The conversation is working towards the goal below. Keep its objective in the summary, "
-    "with what is done, what is left, and how it is to be completed.\n\n"
-)
 
 
 def _command(instance: Instance, session: Session, hook: Json) -> Json:
@@ -107,7 +103,7 @@ def _prompt(instance: Instance, session: Session, hook: Json) -> Json:
         reply = instance.open(session)
         reply = reply.then(conversations.user_wrote(engine, conversation, text))
     elif sender == "task":
-        reply = loop.woken(engine, conversation, ours=False, planning=session.planning)
+        reply = waking.woken(engine, conversation, ours=False, planning=session.planning)
     else:
         return {}
     instance.show(reply)
@@ -185,9 +181,10 @@ def _compacting(instance: Instance, session: Session, hook: Json) -> Json:
     goal = instance.goal_of(session)
     if session.agent or goal is None or not goal.running:
         return {}
-    step, _ = instance.engine.look(goal.id, instance.conversation(session))
+    step = instance.engine.look(goal.id, instance.conversation(session))
+    step.cue("keep_in_summary")
     step.cue("brief")
-    return {"context": _KEEP_THE_GOAL + speech.reply(instance.engine, step, HOST).to_agent}
+    return {"context": speech.reply(instance.engine, step, HOST).to_agent}
 
 
 def _tool(instance: Instance, session: Session, hook: Json) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from goalkeeper.core.step import PROCEED
-from goalkeeper.engine import conversations, loop
+from goalkeeper.engine import conversations, waking
 from goalkeeper.hosts.opencode import events, panel
 from goalkeeper.hosts.opencode.records import MARK
 
@@ -39,7 +39,7 @@ def catch_up(instance: Instance) -> None:
 def _show_orphan(instance: Instance, session: Session) -> None:
     if instance.goal_of(session) is None:
         goal = instance.left_behind(session)
-        panel.update(instance, session, instance.engine.look(goal.id)[0].goal if goal else None)
+        panel.update(instance, session, instance.engine.look(goal.id).goal if goal else None)
 
 
 def make(instance: Instance) -> None:
@@ -68,8 +68,8 @@ def _attend(instance: Instance, session: Session, goal: Goal) -> None:
         return
     if goal.turn:
         _find_lost_turn(instance, session, goal.turn.prompted_at)
-    elif goal.wake and loop.wake_due(engine, conversation):
-        reply = loop.woken(engine, conversation, ours=True, planning=session.planning)
+    elif goal.wake and waking.wake_due(engine, conversation):
+        reply = waking.woken(engine, conversation, ours=True, planning=session.planning)
         instance.show(reply)
         if reply.action == PROCEED:
             instance.prompt(session, reply.to_agent)
