@@ -11,6 +11,9 @@ import shutil
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, Protocol
 
+from goalkeeper.core.errors import GoalkeeperError
+from goalkeeper.hosts.programs import output_of
+
 _VERSION = re.compile(r"\d+(?:\.\d+)+")
 
 
