@@ -55,6 +55,7 @@ def test_evidence_may_come_as_text(world, chat, given):
     world.write("done")
     chat.command("--check done Make it")
     chat.command("append Document it")
+    chat.run()
     chat.tool("complete", evidence=given)
     assert chat.outcome == "complete"
 
@@ -180,6 +181,27 @@ def test_what_the_user_asks_for_right_after_a_verdict_is_ordinary_chat(world, ch
     assert "complete" in chat.message("Now write the docs.").to_user
     assert not any(chat.work().action for _ in range(40))
     assert (chat.outcome, chat.goal.usage.tokens) == ("complete", 0)
+
+
+def test_a_claim_cannot_close_an_objective_that_the_agent_has_not_seen(world, chat):
+    world.write("done")
+    chat.command("--check done Fix the login")
+    world.cli("edit", "Rewrite the billing")
+    refusal = chat.claim()
+    assert (refusal.action, "Rewrite the billing" in refusal.to_agent) == (REFUSE, True)
+    chat.claim()
+    assert chat.outcome == "complete"
+
+
+def test_time_after_a_verdict_counts_and_a_pause_then_holds_if_the_goal_reopens(world, chat):
+    world.write("done")
+    chat.command("--check done Make it")
+    chat.claim()
+    world.cli("pause")
+    world.pass_time(59)
+    (world.project / "done").unlink()
+    chat.stop()
+    assert (chat.outcome, chat.goal.usage.seconds) == ("paused/user", 60)
 
 
 def test_allowed_test_changes_are_only_reported(world, chat):

@@ -19,15 +19,15 @@ def test_an_endless_turn_is_asked_to_wrap_up_and_ends_at_most_one_request_past_i
     if obeys:
         chat.stop(tokens=1000, last_message="What is left.")
         assert chat.goal.wrap_up == "What is left."
-        assert budget < 3000 or chat.goal.usage.tokens <= budget
+        assert budget <= 3000 or chat.goal.usage.tokens <= budget
     assert asked
     assert chat.outcome == "budget_limited/tokens"
     assert budget - 1000 < chat.goal.usage.tokens < budget + 2000
 
 
-def test_a_large_first_request_does_not_end_the_goal_early(chat):
+def test_large_early_requests_do_not_end_the_goal_early(chat):
     chat.command("--tokens 50k Work")
-    assert [chat.run(tokens=tokens).to_agent for tokens in (25_000, 500, 500, 9000, 500)] == [""] * 5
+    assert [chat.run(tokens=tokens).to_agent for tokens in (9000, 15_000, 500, 9000, 500)] == [""] * 5
 
 
 def test_subagents_give_way_to_the_wrap_up_and_stay_cut(chat):
@@ -62,6 +62,25 @@ def test_usage_of_parallel_subagents_that_arrives_all_at_once_is_not_missed_afte
             chat.engine, chat.conversation, [ToolCall(name="ls", input="", result="")], str(number)
         )
     assert chat.outcome == "active"
+
+
+def test_a_subagent_that_outlives_an_interrupt_still_stops_at_the_budget(chat):
+    chat.command("--tokens 1000 Work")
+    chat.escape()
+    assert [chat.run(agent="a", tokens=500).action for _ in range(2)] == ["", HALT]
+
+
+def test_the_suggested_resume_lifts_every_spent_budget(chat):
+    chat.command("--tokens 1000 --turns 1 Work")
+    told = chat.stop(tokens=1300).to_user
+    assert chat.command(told.rpartition("/goal ")[2]).action == PROCEED
+
+
+def test_a_check_gets_no_more_time_than_the_budget_has_left(world, chat):
+    chat.command("--check done --minutes 10 Work")
+    world.pass_time(499)
+    chat.stop()
+    assert world.check_timeout == pytest.approx(100)
 
 
 def test_the_user_speaking_resets_both_caps(world, chat):

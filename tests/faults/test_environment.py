@@ -111,6 +111,16 @@ def test_a_rewritten_transcript_counts_nothing_twice_and_misses_nothing_new(hook
     assert hooks.goal()["usage"]["tokens"] == 5 * TOKENS_A_REPLY
 
 
+def test_work_in_a_folder_that_an_outer_repository_ignores_is_seen(hooks):
+    (hooks.project / ".gitignore").write_text("scratch/\n")
+    (folder := hooks.project / "scratch" / "app").mkdir(parents=True)
+    hooks.env["CLAUDE_PROJECT_DIR"] = str(folder)
+    hooks.command("clear").run()
+    hooks.command("--check ls Build the app").run()
+    (folder / "main.py").write_text("work")
+    assert "changed main.py" in hooks.stop().run()
+
+
 def test_a_deleted_project_pauses_the_goal_until_it_is_back(hooks):
     away = hooks.project.rename(hooks.project.with_name("away"))
     assert "is gone" in told(hooks.stop())

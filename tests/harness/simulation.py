@@ -58,6 +58,7 @@ class World:
         monkeypatch.setattr(checks, "run_check", self._run_check)
 
     def _run_check(self, command, root, timeout, cancelled):
+        self.check_timeout = timeout
         self.during_check()
         if (self.project / command).exists():
             return CheckResult(command=command, exit_code=0, seconds=self.check_seconds)

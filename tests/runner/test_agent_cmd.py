@@ -47,6 +47,26 @@ def test_the_exit_code_tells_how_the_goal_ended(sandbox, agent, script, options,
     assert "\x1b" not in run.stdout
 
 
+def test_a_queued_goal_that_cannot_start_is_no_success(sandbox, agent):
+    sandbox.cli("set", *CHECK, "Create the file").check()
+    sandbox.cli("queue", "--check", "no-such-program", "The second job").check()
+    assert sandbox.cli("run", *agent(FINISH)).returncode == 6
+
+
+def test_a_commands_name_is_not_taken_for_an_objective(sandbox, agent):
+    sandbox.cli("set", *CHECK, "Create the file").check()
+    assert sandbox.cli("run", *agent(FINISH), "resume").returncode == 2
+    assert state(sandbox) == ("paused", "detached")
+
+
+def test_the_agents_text_is_no_command_to_github_actions(sandbox, agent):
+    script = f"echo '::error::boo'; echo 'a ##[error]boo'; {FINISH}"
+    run = sandbox.cli("run", *agent(script), *CHECK, "Create the file", env={"GITHUB_ACTIONS": "true"})
+    assert "boo" in run.stdout
+    assert "##[" not in run.stdout
+    assert not any(line.strip().startswith("::") for line in run.stdout.splitlines())
+
+
 def test_a_failure_of_ours_exits_with_1(sandbox, agent):
     (sandbox.state / "state.db").mkdir()
     run = sandbox.cli("run", *agent(FINISH), "Create the file")

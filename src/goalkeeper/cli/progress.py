@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import os
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -56,7 +58,11 @@ class Lines:
             self._write(f"\n{outcome.advice}", "yellow")
 
     def _write(self, lines: str, style: str = "") -> None:
-        print(plain(lines), flush=True)
+        lines = plain(lines)
+        if os.environ.get("GITHUB_ACTIONS"):
+            # Its runner obeys `::command` and `##[command]` in the log. A zero-width space keeps them text.
+            lines = re.sub(r"(?m)(^\s*:|#)(?=:|#\[)", "\\1\u200b", lines)
+        print(lines, flush=True)
 
 
 class Panel(Lines):

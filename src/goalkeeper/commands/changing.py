@@ -66,7 +66,8 @@ def set_goal(caller: Caller, request: Request) -> Reply:
 
     engine = caller.engine
     own = caller.own_goal()
-    root = own.root if own and os.path.isdir(own.root) else caller.project
+    has_moved = own is not None and own.root != own.project and os.path.isdir(own.root)
+    root = own.root if own and has_moved else lifecycle.root_for(caller.folder, caller.project)
     goal = lifecycle.create(engine, caller.project, _text(caller, request)).replace(root=root)
     options = {**control.defaults(engine.store.settings(caller.project)), **_goal_options(request)}
 
@@ -76,7 +77,8 @@ def set_goal(caller: Caller, request: Request) -> Reply:
 
     reply = lifecycle.start(engine, goal, options, caller.conversation, replace_detached)
     goal = engine.load(goal.id)
-    reply = _told(caller, reply, goal, display.understood(engine.step(goal)))
+    elsewhere = f"Project: {root}" if root != os.path.realpath(caller.folder) else ""
+    reply = _told(caller, reply, goal, display.understood(engine.step(goal)), elsewhere)
     return reply.then(_how_to_drive(goal))
 
 
@@ -147,6 +149,10 @@ def _open_next_in_line(caller: Caller, request: Request) -> None:
 
 
 def pause(caller: Caller, request: Request) -> Reply:
+    if (latest := caller.goal_to_read(request)) and latest.closing:
+        told = _told(caller, *caller.change(latest, control.pause))
+        _open_next_in_line(caller, request)
+        return told.then(Reply(to_user="Nothing follows this turn until you resume."))
     _open_next_in_line(caller, request)
     return _told(caller, *caller.change(_open_goal(caller, request), control.pause))
 
@@ -173,7 +179,12 @@ def accept(caller: Caller, request: Request) -> Reply:
 
     reply, goal = caller.change(_open_goal(caller, request), control.accept)
     here = caller.conversation if caller.drives(goal) else None
-    return _told(caller, reply, goal).replace(alert="").then(lifecycle.start_next(caller.engine, goal, here))
+    accepted = f'Accepted: "{text.one_line(goal.objective, 80)}"'
+    return (
+        _told(caller, reply, goal, accepted)
+        .replace(alert="")
+        .then(lifecycle.start_next(caller.engine, goal, here))
+    )
 
 
 def clear(caller: Caller, request: Request) -> Reply:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from goalkeeper.core.step import Step
 
 WARN_AT = 0.8
+_SHORTEST_CHECK_TIMEOUT = 10
 # Where several run out at once, the first one named is the reason.
 INSIDE_A_TURN = ("tokens", "usd", "minutes", "requests")
 BETWEEN_TURNS = ("turns", "continuations")
@@ -67,12 +68,14 @@ def _reserve(step: Step, name: str) -> float:
     """The room in which the next request should be the wrap-up, since the one after may not fit."""
     size = limit(step, name) or 0
     if name == "requests":
-        return 2
+        return min(2, size)
     if name == "minutes":
         return min(size / 10, 2)
     costs = sorted(request[name == "usd"] for request in step.goal.usage.recent)
     typical = costs[(len(costs) - 1) // 2] if costs else 0
-    return max(2 * typical, size / 50)
+    # A few large reads are no reason to give up much of the budget, but a run of large requests is.
+    steady = 2 * costs[0] if len(costs) > 1 else 0
+    return max(min(2 * typical, size * (1 - WARN_AT)), steady, size / 50)
 
 
 def closing(step: Step) -> str:
@@ -101,6 +104,17 @@ def overrun(step: Step) -> str:
     goal = step.goal
     past = goal.pressure.requests_past > 1 or left(step, ("requests",)).get("requests", 0) < -1
     return spent(step, INSIDE_A_TURN if past else ("minutes",)) if goal.running else ""
+
+
+def check_timeout(step: Step, command: str) -> float:
+    """A check that hangs must not run through a time budget, but one of its usual length may finish."""
+    goal = step.goal
+    timeout = goal.terms.check_timeout or step.settings.check_timeout
+    minutes = left(step, ("minutes",)).get("minutes")
+    if minutes is None or not goal.running:
+        return timeout
+    usual = max((r.seconds for r in goal.results if r.command == command and not r.timed_out), default=0)
+    return min(timeout, max(minutes * 60, 2 * usual, _SHORTEST_CHECK_TIMEOUT))
 
 
 def is_last_turn(step: Step) -> bool:

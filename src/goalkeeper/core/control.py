@@ -138,6 +138,8 @@ def release(step: Step) -> None:
 
 
 def pause(step: Step) -> None:
+    if step.goal.turn and step.goal.closing:
+        step.goal.turn.pause_asked = True
     if can(step.goal, "pause") and step.goal.reason not in ("user", "detached"):
         move(step, "pause", "user")
 

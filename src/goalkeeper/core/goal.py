@@ -134,6 +134,8 @@ class Turn(Record):
     user_wrote: bool = False
     blocker: bool = False
     asked_to_wait: bool = False
+    # The user said `pause` after the verdict. It matters if the goal reopens.
+    pause_asked: bool = False
 
 
 class Wake(Record):

@@ -21,11 +21,11 @@ REPLIES_AFTER_STOP = 25
 _WRAP_UP_BYTES = 8000
 
 
-def is_cut(step: Step) -> bool:
+def is_cut(step: Step, subagent: bool = False) -> bool:
     goal = step.goal
     goal.streaks.replies_after_stop += 1
     over = goal.streaks.replies_after_stop > REPLIES_AFTER_STOP or goal.pressure.requests_past > 0
-    return was_forced(goal) or over
+    return was_forced(goal) or over or (subagent and bool(budgets.spent(step, ("tokens", "usd"))))
 
 
 def tools_ran(
@@ -51,7 +51,7 @@ def tools_ran(
         compare_with_verdict(step, content)
 
     if not goal.running:
-        if is_cut(step) if new_reply else was_forced(goal):
+        if is_cut(step, bool(agent)) if new_reply else was_forced(goal):
             step.action = HALT
     elif step.command_hidden and not agent:
         _give_way(step)
@@ -83,7 +83,8 @@ def ended(
     if not goal.attached or (not goal.running and goal.turn is None):
         return
     if goal.closing and end.running_subagents:
-        move(step, "reopen", detail="a subagent could still undo the claim, so it must be made again")
+        move(step, "reopen")
+        step.record("claim", "claim lapsed while a subagent ran; claim again", gate="subagent")
     if goal.running:
         usage.count_reply(step)
     turn = open_turn(step)
@@ -102,6 +103,8 @@ def ended(
 
     if not goal.running:
         pass
+    elif turn.pause_asked:
+        move(step, "pause", "user")
     elif end.planning:
         stand_back_from_plan(step)
     elif name := goal.pressure.wrap_up_for or budgets.spent(step, budgets.BETWEEN_TURNS):

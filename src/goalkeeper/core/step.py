@@ -29,6 +29,7 @@ class Step:
         self.input_held = False
         # That input is a command, and the host doesn't say which.
         self.command_hidden = False
+        self.expects_usage = True
         self._seen = seen
         self.first_seen: set[str] = set()
         self.entries: list[Entry] = []

@@ -21,7 +21,8 @@ _RECENT_REQUESTS = 4
 
 
 def is_ticking(goal: Goal) -> bool:
-    return goal.running and goal.reason != "quota" and (goal.turn is not None or goal.wake is not None)
+    is_idle = goal.turn is None and goal.wake is None
+    return goal.closing or (goal.running and goal.reason != "quota" and not is_idle)
 
 
 def tick(step: Step, until: float | None = None) -> None:
@@ -77,7 +78,7 @@ def count_reply(step: Step) -> None:
     goal = step.goal
     goal.streaks.retries, goal.streaks.retry_seconds, goal.streaks.crashes = 0, 0, 0
     goal.usage.unmetered += 1
-    if goal.usage.unmetered == UNMETERED_LIMIT + 1:
+    if goal.usage.unmetered == UNMETERED_LIMIT + 1 and step.expects_usage:
         cannot_meter(step, "the host reports no usage for its requests")
 
 

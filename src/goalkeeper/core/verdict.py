@@ -76,7 +76,8 @@ def passes_before_checks(
             "protect",
             "protected files changed",
             f"\n{_places(protected)}\nUndo your changes to them and meet the goal another way. "
-            "No explanation or approval lifts this; if it can't be done, report a blocker.",
+            "No explanation or approval lifts this. If it can't be done, or a check wrote them, "
+            "report a blocker.",
         )
     if findings and not goal.terms.allow_test_changes and not claim.test_changes.strip():
         return _refuse(

@@ -29,7 +29,7 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
         return verdict.passes_before_checks(step, claim, runs, findings, content)
 
     # A rehearsal, so that no check is run for a claim that is refused anyway.
-    worth_checking = passes_so_far(engine.step(goal.replace()))
+    worth_checking = goal.brief_due != "updated" and passes_so_far(engine.step(goal.replace()))
     checks = goal.terms.checks if worth_checking else ()
     inspection = inspect(engine, goal, workspace, scan, checks, ends_turn=False)
     if inspection.after != inspection.before:
@@ -42,8 +42,8 @@ def judge(engine: Engine, conversation: Conversation | None, goal: Goal, claim: 
             move(step, "reopen", detail="the workspace changed after the verdict")
         if not latest.running:
             step.refuse(f"The goal became {latest.status} while the claim was being judged. End your turn.")
-        elif latest.revision != goal.revision:
-            step.refuse("The goal was changed while the claim was being judged. Read it again.")
+        elif latest.revision != goal.revision or "updated" in (goal.brief_due, latest.brief_due):
+            step.refuse("Not complete: the goal has changed since you last read it.")
             prompting.give_brief(step)
         else:
             turns.open_turn(step)

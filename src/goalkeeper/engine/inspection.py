@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from goalkeeper.core import budgets, usage
 from goalkeeper.core.errors import GoalkeeperError
 from goalkeeper.core.facts import Inspection
 
@@ -24,14 +25,15 @@ def run_checks(engine: Engine, goal: Goal, commands: Sequence[str]) -> list[Chec
         return []
     from goalkeeper.workspace.checks import run_check
 
-    timeout = goal.terms.check_timeout or engine.store.settings(goal.project).check_timeout
-
     def cancelled() -> bool:
         latest = engine.store.goal(goal.id) if goal.running else None
         return engine.cancelled() or (latest is not None and not latest.running)
 
     results = []
     for command in commands:
+        step = engine.step(goal.replace(usage=goal.usage.replace(), streaks=goal.streaks.replace()))
+        usage.tick(step)
+        timeout = budgets.check_timeout(step, command)
         result = run_check(command, goal.root, timeout, cancelled)
         if result.exit_code is None and not result.timed_out:
             raise CancelledError("The check was cancelled.")

@@ -11,6 +11,7 @@ from goalkeeper.engine import baseline
 from goalkeeper.engine.host import Reply
 from goalkeeper.engine.inspection import run_checks
 from goalkeeper.engine.queue import hand_queue_on, hold, options_of, queue_behind
+from goalkeeper.workspace.git import Git, GitError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +42,18 @@ class Preparation(Record):
             progress.see_content(step, self.digest)
         if self.unmatched_globs:
             step.notes.append(f"No file matches --protect {text.some(self.unmatched_globs)} yet.")
+
+
+def root_for(folder: str, project: str) -> str:
+    """The project's root, unless its git ignores the starting folder and so would hide all the work."""
+    folder = os.path.realpath(folder)
+    if folder == project:
+        return project
+    try:
+        Git(project, "check-ignore", "--quiet", os.path.join(folder, "")).output()
+    except GitError:
+        return project
+    return folder
 
 
 def create(engine: Engine, project: str, objective: str) -> Goal:
@@ -113,7 +126,7 @@ def _bookmark(engine: Engine, driver: Driver | None) -> Mapping[str, Any] | None
 
 def replace(engine: Engine, step: Step, other: Goal) -> None:
     """Send `other` to history if it is unfinished, and hand its queue on to the step's goal."""
-    handed_on = other.open and not status.frees_queue(other)
+    handed_on = other.open and step.goal.behind != other.id
 
     def give_way(old: Step) -> None:
         if handed_on:

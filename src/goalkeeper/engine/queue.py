@@ -46,6 +46,7 @@ def hold(engine: Engine, queued: Goal, conversation: Conversation | None = None,
     def decide(step: Step) -> None:
         if step.goal.status == "queued":
             hand_queue_on(engine, queued.behind, queued)
+            step.goal.supervisor = engine.load(queued.behind).supervisor
             control.set_options(step, options_of(engine, queued))
             control.park(step, "error" if error else "detached", error or "it is next in the queue")
             step.notes.append(f'Not started: "{text.one_line(queued.objective, 80)}"')

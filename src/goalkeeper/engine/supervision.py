@@ -41,6 +41,8 @@ def end(engine: Engine, goal: Goal, cause: str) -> None:
 
     def decide(step: Step) -> None:
         if step.goal.supervisor == goal.supervisor:
+            if step.goal.driver and step.goal.driver.host == STAND_IN:
+                step.goal.turn = None  # It reached no agent.
             turns.compare_with_verdict(step, content)
             interruptions.interrupted(step, cause)
 

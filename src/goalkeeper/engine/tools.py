@@ -57,6 +57,8 @@ def call(
             raise RefusedError("`reason` must say, in words, what is in the way.")
         seconds = _seconds(arguments.get("seconds")) if name == "wait" else 0
         given = arguments.get("path")
+        if "\0" in str(given):
+            raise RefusedError("`path` is not a file name.")
         path = (
             os.path.join(cwd or goal.root, os.path.expanduser(given))
             if given and isinstance(given, str)
@@ -119,7 +121,7 @@ def _evidence_in(written: str) -> object:
     if re.match(r"\s*\[\s*[{\]]", written):
         try:
             return json.loads(written)
-        except ValueError:
+        except (ValueError, RecursionError):
             return None
     items = []
     for position, line in enumerate(filter(str.strip, written.splitlines()), 1):

@@ -7,7 +7,7 @@ from goalkeeper.engine.host import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Iterator, Mapping
     from typing import Any
 
     from goalkeeper.core.facts import CheckResult
@@ -45,13 +45,20 @@ def label(goal: Goal) -> str:
     return _LABELS.get((goal.status, goal.reason)) or (f"{name} ({why})" if why else name)
 
 
+def _larger_budgets(goal: Goal) -> Iterator[str]:
+    for name, size in goal.budget.fields().items():
+        used = budgets.used(goal, name)
+        # A change of budget lifts the pressure.
+        if size and (used >= size or name == goal.pressure.wrap_up_for):
+            yield f"--{name} " + budgets.show(name, max(size, used) * 2, unit=False).lstrip("$").replace(
+                ",", ""
+            )
+
+
 def next_command(goal: Goal, command: str) -> str:
     """What the user is most likely to type next. `command` is what their commands start with."""
-    size = getattr(goal.budget, goal.reason, None) if goal.status == "budget_limited" else None
-    # A change of budget lifts the pressure.
-    if size and (goal.pressure.wrap_up_for or budgets.used(goal, goal.reason) >= size):
-        more = budgets.show(goal.reason, max(size, budgets.used(goal, goal.reason)) * 2, unit=False)
-        return f"{command} resume --{goal.reason} {more.lstrip('$').replace(',', '')}"
+    if goal.status == "budget_limited":
+        return " ".join((command, "resume", *_larger_budgets(goal)))
     if goal.status in ("cleared", "queued"):
         return f"{command} resume --goal {goal.id}"
     if goal.reason == "detached" and command == Host.command:
@@ -73,7 +80,7 @@ def meters(goal: Goal) -> list[dict[str, Any]]:
         used, size = budgets.used(goal, name), getattr(goal.budget, name)
         unknown = {
             "usd": goal.usage.unpriced or not goal.usage.requests,
-            "tokens": goal.usage.unmetered > 1 and not goal.usage.requests,
+            "tokens": goal.usage.turns + goal.usage.unmetered > 0 and not goal.usage.requests,
         }.get(name)
         if size is not None:
             at_least = "at least " if name == "usd" and goal.usage.unpriced else ""

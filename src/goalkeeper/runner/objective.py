@@ -20,6 +20,11 @@ def request_from(words: Sequence[str], *, can_resume: bool) -> Request:
     resume = _as_resume(words)
     if resume is None:
         request = parse_argv(["set", *words])
+        if can_resume and len(request.text.split()) == 1 and not {_STDIN, "--"} & set(words):
+            raise RefusedError(
+                "A single word over an unfinished goal is more likely a slip than an objective. "
+                "To go on with the goal, give no objective. To start this one, put -- before it."
+            )
         return _with_objective(words, _read_stdin(None)) if request.text == _STDIN else request
     if "goal" in resume.options:
         return resume

@@ -14,7 +14,6 @@ from goalkeeper.core.errors import RefusedError
 from goalkeeper.hosts.headless import Headless, Invocation, Sign
 from goalkeeper.hosts.opencode import headless_client, install, records
 from goalkeeper.hosts.opencode.host import HOST
-from goalkeeper.system.home import state_home
 
 
 class _Flags(argparse.ArgumentParser):
@@ -50,7 +49,7 @@ class HeadlessOpenCode(Headless):
         # A trial start would take seconds, so any other reason is for the client to find.
         if os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
             raise RefusedError("OpenCode won't load goalkeeper's plugin while OPENCODE_PURE is set.")
-        self._environment = install.environment(state_home())
+        self._environment = install.environment(str(self.scratch))
 
     def invocation(self, goal_command: str, conversation: str) -> Invocation:
         flags = self._flags

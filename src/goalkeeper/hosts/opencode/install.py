@@ -20,6 +20,8 @@ _START = Path(__file__).parents[1] / "start.py"
 _INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 # Each half has its own configuration. A later file's list of plugins replaces an earlier one's.
 _HALVES = {"server": ("opencode.json", "opencode.jsonc"), "TUI": ("tui.json", "tui.jsonc")}
+# Read before the others, but only for all projects.
+_OLDEST_NAME = "config.json"
 
 
 def _plugin_folder(home: str) -> Path:
@@ -84,9 +86,9 @@ def _plugins_in(file: Path) -> list[object] | None:
 def _config_file(project: str | None, half: str) -> Path:
     """The file whose list of plugins counts."""
     files = [_config_folder(project) / name for name in _HALVES[half]]
-    return max(
-        files, key=lambda file: (_plugins_in(file) is not None, file.exists() * (1 + files.index(file)))
-    )
+    oldest = [_config_folder(None) / _OLDEST_NAME] if half == "server" and not project else []
+    listing = [file for file in (*oldest, *files) if _plugins_in(file) is not None]
+    return (listing or [file for file in files if file.exists()] or files[:1])[-1]
 
 
 def install(home: str, project: str | None) -> str:
@@ -100,7 +102,7 @@ def install(home: str, project: str | None) -> str:
 def uninstall(home: str, project: str | None) -> str:
     """The plugin's folder stays: other projects may name it, and it does nothing by itself."""
     plugin, folder = str(_plugin_folder(home)), _config_folder(project)
-    files = [folder / name for names in _HALVES.values() for name in names]
+    files = [folder / name for names in (*_HALVES.values(), [_OLDEST_NAME] * (not project)) for name in names]
     naming = [file for file in files if plugin in (_plugins_in(file) or ())]
     for file in naming:
         rest = jsonc.remove_plugin(_read(file), plugin)
@@ -113,10 +115,10 @@ def uninstall(home: str, project: str | None) -> str:
     return "goalkeeper is uninstalled. Your goals are kept." if naming else "goalkeeper was not installed."
 
 
-def environment(home: str) -> dict[str, str]:
-    """Variables that load the server half into one OpenCode process, whether or not it is installed."""
+def environment(scratch: str) -> dict[str, str]:
+    """Variables that load the server half into one OpenCode process. An installed copy stays as it is."""
     try:
-        return {_INLINE_CONFIG: jsonc.add_plugin(os.environ.get(_INLINE_CONFIG, ""), _write_plugin(home))}
+        return {_INLINE_CONFIG: jsonc.add_plugin(os.environ.get(_INLINE_CONFIG, ""), _write_plugin(scratch))}
     except ValueError as error:
         raise GoalkeeperError(f"Can't read ${_INLINE_CONFIG}: {error}.") from error
 

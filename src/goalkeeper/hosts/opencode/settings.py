@@ -1,4 +1,4 @@
-"""What we add to OpenCode's configuration as it loads: the command, the auditor and one permission."""
+"""What we add to OpenCode's configuration as it loads: the auditor, and access to long objectives."""
 
 from __future__ import annotations
 
@@ -32,7 +32,10 @@ def additions(config: Json, home: str) -> Json:
     """The keys of the configuration that change, each with its whole new value."""
     permissions, agents = _rules(config.get("permission")), config.get("agent") or {}
     # An agent's own rules outrank the user's, so what the user keeps from every agent is repeated here.
-    reading = {tool: {**ours, **_rules(permissions.get(tool))} for tool, ours in _READING.items()}
+    reading = {
+        tool: {**ours, **_rules(permissions.get(tool, permissions.get("*")))}
+        for tool, ours in _READING.items()
+    }
     objectives = {os.path.join(home, "objectives", "*"): "allow"}
     auditor = {
         "description": "Audits a goal. Start it only when goalkeeper asks.",
@@ -42,7 +45,8 @@ def additions(config: Json, home: str) -> Json:
         "permission": {"*": "deny", **reading, "external_directory": objectives},
     }
     outside = {**_rules(permissions.get("external_directory")), **objectives}
-    return {
-        "agent": {**agents, AUDITOR: auditor},
-        "permission": {**permissions, "external_directory": outside},
-    }
+    changed = {"external_directory": outside}
+    if permissions.get("edit", permissions.get("*")) != "deny":
+        # The folder is opened for reading alone. Patterns for edits are relative to the worktree.
+        changed["edit"] = {**_rules(permissions.get("edit")), "*objectives/goal-????????.md": "deny"}
+    return {"agent": {**agents, AUDITOR: auditor}, "permission": {**permissions, **changed}}

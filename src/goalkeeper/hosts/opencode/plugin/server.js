@@ -10,7 +10,7 @@ const COMMAND = {
 }
 
 /** The instances that have the plugin, in case two configurations name it by different paths. */
-const served = new WeakSet()
+const served = (/** @type {any} */ (globalThis)[Symbol.for("goalkeeper")] ??= new WeakSet())
 
 /** OpenCode has no way to drop a prompt, but takes this error for a finished, empty HTTP response. */
 function noPrompt() {
