@@ -43,7 +43,7 @@ def test_the_exit_code_tells_how_the_goal_ended(sandbox, agent, script, options,
     sandbox.cli("config", "--retry-delay", "0.01s").check()
     run = sandbox.cli("run", *agent(script), *options, "Create the file")
     assert (run.returncode, state(sandbox)) == (code, ending)
-    assert sandbox.status()["goal"]["label"] in run.stdout
+    assert sandbox.status()["goal"]["label"].partition(":")[0] in run.stdout
     assert "\x1b" not in run.stdout
 
 
@@ -51,6 +51,19 @@ def test_a_queued_goal_that_cannot_start_is_no_success(sandbox, agent):
     sandbox.cli("set", *CHECK, "Create the file").check()
     sandbox.cli("queue", "--check", "no-such-program", "The second job").check()
     assert sandbox.cli("run", *agent(FINISH)).returncode == 6
+
+
+def test_a_pause_during_the_closing_words_holds_the_queue_and_keeps_the_second_look(sandbox, agent):
+    sandbox.cli("set", *CHECK, "Create the file").check()
+    first = sandbox.status()["goal"]["id"]
+    sandbox.cli("queue", "--check", "true", "The second job").check()
+    undo = "touch $outside/claimed; until test -e $outside/paused; do sleep 0.1; done; sleep 1; rm done"
+    run = sandbox.start("goalkeeper", "run", *agent(f"{FINISH}; {undo}"))
+    wait_until((sandbox.root / "claimed").exists, "the claim")
+    sandbox.cli("pause").check()
+    (sandbox.root / "paused").touch()
+    assert run.wait().returncode == 6
+    assert sandbox.status("--goal", first)["goal"]["status"] == "paused"
 
 
 def test_a_commands_name_is_not_taken_for_an_objective(sandbox, agent):

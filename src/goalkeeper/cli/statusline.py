@@ -43,10 +43,9 @@ def _goal(caller: Caller) -> Goal | None:
 
 def _line(view: Mapping[str, Any], colour: bool) -> str:
     from goalkeeper.engine.tones import COLOURS, status_tone
+    from goalkeeper.engine.view import without_advice
 
-    # The advice after a label's colon is too long for here.
-    label, advice, _ = view["label"].partition(":")
-    label += ")" if advice else ""
+    label = without_advice(view["label"])
     if colour:
         label = paint(label, COLOURS[status_tone(view)])
     return " · ".join([label, *figures(view), text.one_line(view["objective"], _OBJECTIVE_BYTES)])

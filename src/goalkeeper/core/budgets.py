@@ -111,7 +111,7 @@ def check_timeout(step: Step, command: str) -> float:
     goal = step.goal
     timeout = goal.terms.check_timeout or step.settings.check_timeout
     minutes = left(step, ("minutes",)).get("minutes")
-    if minutes is None or not goal.running:
+    if minutes is None:
         return timeout
     usual = max((r.seconds for r in goal.results if r.command == command and not r.timed_out), default=0)
     return min(timeout, max(minutes * 60, 2 * usual, _SHORTEST_CHECK_TIMEOUT))

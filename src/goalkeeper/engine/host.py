@@ -83,6 +83,8 @@ class Reply(Record):
     to_user: str = ""
     # A line for a desktop or terminal notification.
     alert: str = ""
+    # The alert is about a goal that stopped short of complete.
+    needs_user: bool = False
 
     def then(self, later: Reply) -> Reply:
         return Reply(
@@ -90,4 +92,5 @@ class Reply(Record):
             to_agent="\n\n".join(filter(None, (self.to_agent, later.to_agent))),
             to_user="\n".join(filter(None, (self.to_user, later.to_user))),
             alert=later.alert or self.alert,
+            needs_user=later.needs_user or self.needs_user,
         )

@@ -43,6 +43,7 @@ def reply(engine: Engine, step: Step, host: Host, *, announce: bool = False, ale
         to_agent="\n".join(filter(None, (step.answer, *prompts))),
         to_user="\n".join(notes),
         alert=headline if alert else "",
+        needs_user=alert and goal.status != "complete",
     )
 
 

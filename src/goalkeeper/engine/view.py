@@ -45,6 +45,11 @@ def label(goal: Goal) -> str:
     return _LABELS.get((goal.status, goal.reason)) or (f"{name} ({why})" if why else name)
 
 
+def without_advice(full_label: str) -> str:
+    """A label for where there is no room, or no next message."""
+    return full_label.partition(":")[0] + ")" * (":" in full_label)
+
+
 def _larger_budgets(goal: Goal) -> Iterator[str]:
     for name, size in goal.budget.fields().items():
         used = budgets.used(goal, name)

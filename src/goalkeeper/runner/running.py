@@ -12,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from goalkeeper.commands.parse import Request
+from goalkeeper.engine.view import without_advice
 from goalkeeper.runner.choice import Choice, choose
 from goalkeeper.runner.narrator import Audience
 from goalkeeper.runner.outcome import Outcome
@@ -28,7 +29,14 @@ def run_goal(request: Request, choice: Choice, folder: str, audience: Audience) 
         outcome = Supervisor(choose(choice, scratch), audience, folder, scratch, interrupt).run(request)
     # In a terminal `resume` only readies a goal. The way to go on is another run like this one.
     again = mask_secrets(shlex.join(["run", *choice.words()]))
-    reports = [{**report, "next": report["next"].replace("resume", again, 1)} for report in outcome.reports]
+    reports = [
+        {
+            **report,
+            "label": without_advice(report["label"]),
+            "next": report["next"].replace("resume", again, 1),
+        }
+        for report in outcome.reports
+    ]
     return replace(outcome, reports=reports)
 
 

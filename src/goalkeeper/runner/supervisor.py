@@ -140,6 +140,8 @@ class Supervisor:
         return self._interrupt.is_set()
 
     def _follow_queue(self) -> None:
+        if self._engine.load(self._goal_ids[-1]).closing:
+            return  # Its turn may yet undo the verdict.
         project = self._engine.load(self._goal_ids[0]).project
         started = self._engine.store.supervised_by(project, self._agent.driver.process)
         self._goal_ids += [goal.id for goal in started if goal.id not in self._goal_ids]

@@ -95,8 +95,7 @@ class Instance:
 
     def show(self, reply: Reply) -> None:
         if reply.to_user:
-            done = reply.alert.startswith("Complete")
-            self.toast(reply.to_user, "success" if done else "warning" if reply.alert else "info")
+            self.toast(reply.to_user, "warning" if reply.needs_user else "success" if reply.alert else "info")
 
     def toast(self, message: str, variant: str) -> None:
         duration = min(_TOAST_MILLISECONDS + _MILLISECONDS_A_CHARACTER * len(message), _LONGEST_TOAST)

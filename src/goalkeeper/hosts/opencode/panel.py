@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from goalkeeper.core.budgets import WARN_AT
 from goalkeeper.core.text import clip, one_line, plain
+from goalkeeper.engine.tones import status_tone
 from goalkeeper.engine.view import goal_view
 from goalkeeper.hosts.opencode.host import HOST
 from goalkeeper.hosts.opencode.records import MARK
@@ -17,18 +19,12 @@ if TYPE_CHECKING:
 
 COMPLETE_SHOWN_SECONDS = 15
 _LEDGER_ENTRIES = 6
+_THEME_COLOURS = {"good": "success", "busy": "primary", "wary": "warning", "bad": "error", "quiet": "text"}
 
 
 def _is_shown(goal: Goal, now: float) -> bool:
     just_completed = goal.status == "complete" and now < (goal.stopped_at or 0) + COMPLETE_SHOWN_SECONDS
     return goal.open or goal.closing or just_completed
-
-
-def _tone(view: Json) -> str:
-    """A colour of OpenCode's theme."""
-    if view["needs_user"]:
-        return "error"
-    return {"active": "primary", "waiting": "info", "complete": "success"}.get(view["status"], "warning")
 
 
 def _describe(engine: Engine, goal: Goal, session: Session) -> Json:
@@ -41,7 +37,7 @@ def _describe(engine: Engine, goal: Goal, session: Session) -> Json:
         "objective": clip(plain(view["objective"]), 4000),
         "status": view["status"].replace("_", " "),
         "label": view["label"],
-        "tone": _tone(view),
+        "tone": _THEME_COLOURS[status_tone(view)],
         "detail": one_line(view["detail"], 300),
         "next": view["next"],
         "clock": {
@@ -49,6 +45,7 @@ def _describe(engine: Engine, goal: Goal, session: Session) -> Json:
             "limit": minutes and minutes * 60,
             "since": view["as_of"] if view["ticking"] else None,
         },
+        "warnAt": WARN_AT,
         "meters": [meter for meter in view["meters"] if meter["name"] != "minutes"],
         "checks": [
             {

@@ -13,7 +13,8 @@ type Panel = {
   objective: string
   status: string
   label: string
-  tone: "primary" | "info" | "success" | "warning" | "error"
+  tone: "primary" | "text" | "success" | "warning" | "error"
+  warnAt: number
   detail: string
   next: string
   /** `seconds` has been growing from the wall time `since`, unless that is null. */
@@ -53,7 +54,7 @@ function Budget(props: Props & { meter: Meter }) {
   const theme = () => props.api.theme.current
   const share = () => Math.min(1, props.meter.used / (props.meter.limit ?? Infinity))
   const filled = () => Math.round(share() * BAR_CELLS)
-  const colour = () => (share() >= 1 ? theme().error : share() >= 0.8 ? theme().warning : theme().primary)
+  const colour = () => theme()[share() >= 1 ? "error" : share() >= props.panel.warnAt ? "warning" : "primary"]
   return (
     <text fg={theme().textMuted}>
       <span style={{ fg: colour() }}>{"█".repeat(filled())}</span>
