@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from goalkeeper.core.facts import CommandRun
+from goalkeeper.core.goal import Evidence
 from goalkeeper.core.shell import relation
+from goalkeeper.core.witness import examine
 
 VOUCHING = [
     "pytest",
@@ -24,6 +27,10 @@ VOUCHING = [
     "a || b && pytest",
     "yes | pytest",
     "pytest && echo ok",
+    "pytest > log && echo ok >&2 && git status 2>/dev/null",
+    'pytest && git add -A && git -c user.name=a commit -m "$(cat <<E\nFix\nE\n)" && git log | head',
+    "pytest && ruff format && pytest",
+    "set -o pipefail; pytest | tee log | tail > end",
     "pytest || exit 1",
     "pytest || { echo failed; exit 1; }; echo done",
     "pytest || true; pytest",
@@ -91,6 +98,44 @@ HIDING = [
 @pytest.mark.parametrize("ran", VOUCHING)
 def test_status_zero_proves_the_command(ran):
     assert relation("pytest", ran) == "vouches"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "sed -i s/a/b/ app.py",
+        "git add -A && ruff check --fix .",
+        "git checkout .",
+        "echo x > app.py",
+        "echo x | tee app.py",
+        "{ echo x; } >> app.py",
+        "sh -c 'echo x' &> app.py",
+        "> app.py",
+        "echo $(touch a)",
+        "X=1 catalogue",
+    ],
+)
+def test_a_command_is_overtaken_by_what_may_change_the_workspace(rest):
+    ran = f"pytest && {rest}"
+    assert relation("pytest", ran) == "overtaken"
+    assert relation(ran, ran) == "vouches"
+
+
+@pytest.mark.parametrize(
+    ("newest_first", "witnessed", "refused"),
+    [
+        ([("pytest && fix", "passed", "now")], False, False),
+        ([("pytest && fix", "failed", "now")], False, True),
+        ([("pytest && fix", "passed", "old")], False, True),
+        ([("pytest && fix", "passed", "now"), ("pytest", "passed", "now")], True, False),
+        ([("pytest && fix", "passed", "now"), ("pytest", "passed", "old")], False, False),
+        ([("pytest && fix", "passed", "now"), ("pytest", "failed", "now")], False, False),
+    ],
+)
+def test_an_overtaken_command_is_at_best_claimed(newest_first, witnessed, refused):
+    runs = [CommandRun(command=line, outcome=outcome, content=seen) for line, outcome, seen in newest_first]
+    [item], refusals = examine([Evidence(requirement=1, proof="It passes.", command="pytest")], runs, "now")
+    assert (item.witnessed, bool(refusals)) == (witnessed, refused)
 
 
 @pytest.mark.parametrize("ran", HIDING)
@@ -164,7 +209,7 @@ soup = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(soup, soup)
 def test_never_raises(cited, ran):
-    assert relation(cited, ran) in ("vouches", "hidden", "unrelated")
+    assert relation(cited, ran) in ("vouches", "overtaken", "hidden", "unrelated")
 
 
 def combine(lines):
@@ -180,5 +225,5 @@ ATOMS = ["failing", "failing", "true", "false", "exit 0", "exit 1", "exit", "set
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(st.recursive(st.sampled_from(ATOMS), combine, max_leaves=6))
 def test_a_line_that_vouches_for_a_failing_command_fails_in_bash(line):
-    if relation("failing", f"bash -c '{line}'") == "vouches":
+    if relation("failing", f"bash -c '{line}'") in ("vouches", "overtaken"):
         assert subprocess.run(["bash", "-c", f"failing() {{ return 3; }}; {line}"]).returncode != 0

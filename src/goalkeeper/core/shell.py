@@ -21,6 +21,12 @@ _SCAFFOLDING = (
     *("cd", "pushd", "popd", "export", "unset", "set", "source", "."),
     *("echo", "printf", "true", "false", ":", "exit"),
 )
+# Commands that leave the files' content as it is, unless their output is sent to one.
+_HARMLESS = (
+    r"(?:cd|pushd|popd|pwd|export|unset|set|echo|printf|true|false|:|!|exit|sleep|date"
+    r"|ls|cat|head|tail|grep|wc|diff|cmp|test|\[\[?"
+    r"|git(?: -[cC] \S+| --no-pager)* (?:add|commit|status|diff|log|show|push))(?: |$)"
+)
 _ASSIGNMENT = r"[a-zA-Z_]\w*\+?="
 _SHELL = r"(?:.*/)?(?:ba|z|da|k)?sh"
 # Programs that run the rest of their words and exit as that does.
@@ -38,6 +44,7 @@ class _Step(Record):
     inputs: list[str]
     proven: bool  # status 0 of the line proves that it ran and exited 0
     substituted: bool  # it only supplies words to another command
+    redirected: bool  # its output goes to a file
 
 
 class _Shell(Record):
@@ -50,14 +57,18 @@ class _Shell(Record):
     # An earlier command may have ended the shell with status 0, or redefined what follows.
     unreliable: bool = False
     substituted: bool = False
+    redirected: bool = False
     depth: int = 0
 
     def nested(self) -> _Shell:
         return self.replace(errexit=False, honours_errexit=False, depth=self.depth + 1)
 
 
-def relation(cited: str, ran: str) -> Literal["vouches", "hidden", "unrelated"]:
-    """What exit status 0 of the line that `ran` says about the `cited` command."""
+def relation(cited: str, ran: str) -> Literal["vouches", "overtaken", "hidden", "unrelated"]:
+    """What exit status 0 of the line that `ran` says about the `cited` command.
+
+    "overtaken" means that it passed, but that the rest of the line may have changed the workspace.
+    """
     cited = _undecorated(cited)
     try:
         claim, steps = _steps(cited), _steps(ran)
@@ -67,8 +78,8 @@ def relation(cited: str, ran: str) -> Literal["vouches", "hidden", "unrelated"]:
         return "hidden" if cited and cited == ran.strip() else "unrelated"
     essential = _essential(claim)
     places = [place for place in range(len(steps) - len(claim) + 1) if _stands_at(claim, steps, place)]
-    if any(all(steps[place + index].proven for index in essential) for place in places):
-        return "vouches"
+    if proven := [place for place in places if all(steps[place + index].proven for index in essential)]:
+        return "overtaken" if _may_write(steps[proven[-1] + len(claim) :]) else "vouches"
     return "hidden" if places else "unrelated"
 
 
@@ -94,6 +105,19 @@ def _essential(claim: list[_Step]) -> list[int]:
     """Which commands of a citation have to be proven: `pytest` in both `cd x; pytest` and `pytest; echo`."""
     real = [index for index, step in enumerate(claim) if _program(step.words) not in ("", *_SCAFFOLDING)]
     return [index for index in real if not claim[index].substituted] or real or list(range(len(claim)))
+
+
+def _may_write(later: list[_Step]) -> bool:
+    """Whether the commands after a cited one may change the workspace. Keeping its output doesn't count."""
+    takes_output = True
+    for step in later:
+        takes_output = takes_output and step.joiner == "|"
+        program = _program(step.words)
+        words = step.words[step.words.index(program) :] if program else ["true"]
+        is_harmless = re.match(_HARMLESS, " ".join(words[:12])) or (takes_output and program == "tee")
+        if not is_harmless or (step.redirected and not takes_output):
+            return True
+    return False
 
 
 def _program(words: list[str]) -> str:
@@ -142,10 +166,13 @@ class _Walk:
             is_last = stage is pipeline.stages[-1]
             is_proven = proven and not pipeline.negated and (is_last or shell.pipefail)
             own_shell = shell if len(pipeline.stages) == 1 else shell.nested()
+            was_redirected = own_shell.redirected
+            own_shell.redirected |= stage.redirected
             if isinstance(stage, Block):
                 self._block(stage, own_shell, proven=is_proven)
             else:
                 self._command(stage, own_shell, proven=is_proven, after_failure=pipeline.joiner == "||")
+            own_shell.redirected = was_redirected
             self.joiner = "|"
 
     def _block(self, block: Block, shell: _Shell, *, proven: bool) -> None:
@@ -182,7 +209,12 @@ class _Walk:
         proven = proven and not shell.unreliable
         self.steps.append(
             _Step(
-                joiner=self.joiner, words=words, inputs=inputs, proven=proven, substituted=shell.substituted
+                joiner=self.joiner,
+                words=words,
+                inputs=inputs,
+                proven=proven,
+                substituted=shell.substituted,
+                redirected=shell.redirected,
             )
         )
         self.joiner = ""

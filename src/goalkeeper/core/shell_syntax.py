@@ -41,11 +41,13 @@ class Command(Record):
     words: list[str]  # unquoted, without redirections
     inputs: list[str]  # the files and here-documents that it reads
     substitutions: list[list[Chain]]  # what runs inside its words
+    redirected: bool = False  # its output goes to a file
 
 
 class Block(Record):
     opener: str  # "(", "{", "if", "for" and so on, or "function"
     body: list[Chain]
+    redirected: bool = False
 
 
 class Pipeline(Record):
@@ -127,9 +129,10 @@ class _Parser:
 
     def _stage(self) -> Command | Block:
         if opener := self._accept(*_CLOSERS):
-            block = Block(opener=opener, body=self.script(_CLOSERS[opener]))
-            self._redirections(Command(words=[], inputs=[], substitutions=[]))
-            return block
+            body = self.script(_CLOSERS[opener])
+            ending = Command(words=[], inputs=[], substitutions=[])
+            self._redirections(ending)
+            return Block(opener=opener, body=body, redirected=ending.redirected)
         if self._accept("function"):
             self._peek()
             self._word([])
@@ -169,6 +172,9 @@ class _Parser:
                 self.open_heredocs.append((target, command.inputs))
             elif redirection[1] in ("<", "<<<") and target != "/dev/null":
                 command.inputs.append(target)
+            elif ">" in redirection[1] and not target.startswith("/dev/"):
+                names_descriptor = redirection[1] == ">&" and (target.isdigit() or target == "-")
+                command.redirected |= not names_descriptor
             self._match(_BLANK)
 
     def _word(self, substitutions: list[list[Chain]]) -> str:

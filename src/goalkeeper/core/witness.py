@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def _standing(command: str, runs: Sequence[CommandRun], content: str) -> tuple[bool, str]:
     """Whether the command is witnessed, and if it must be refused, why."""
-    hidden = False
+    hidden = overtaken = False
     for run in runs:
         found = relation(command, run.command)
         if found == "unrelated":
@@ -24,8 +24,11 @@ def _standing(command: str, runs: Sequence[CommandRun], content: str) -> tuple[b
             # This run proves nothing either way, but an earlier one may.
             hidden = True
         elif run.outcome == "passed" and run.content == content:
-            return True, ""
-        elif hidden and run.content != content:
+            if found == "vouches":
+                return True, ""
+            # It passed, though perhaps on other content. An earlier run may still vouch for this one.
+            hidden = overtaken = True
+        elif overtaken or (hidden and run.content != content):
             break
         elif run.outcome == "passed":
             return False, "passed, but the workspace has changed since"
