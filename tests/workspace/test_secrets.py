@@ -12,6 +12,18 @@ TEMPLATES = [
     *('{{"token": "{}"}}', "password: {}", 'SECRET_KEY = "{}"'),
     *("Authorization: Basic {}", "-H 'authorization: Bearer {}'", "Cookie: session={}"),
     *("postgres://me:{}@db/app", "redis://:p@{}@cache"),
+    *("{{'OPENAI_KEY': '{}'}}", "STRIPE_KEY: {}", "SECRET_KEY   = '{}'", "environ['DB_PASS'] = '{}'"),
+    *(
+        "https://{}@github.com/a/b",
+        "https://{}:x-oauth-basic@host",
+        "https://hooks.slack.com/services/T0/B0/{}",
+    ),
+    *(
+        "https://discord.com/api/webhooks/1/{}",
+        "mysql -uroot -p{} app",
+        "mysqldump -p'{}'",
+        "sshpass -p {} ssh",
+    ),
     "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
     "-----BEGIN OPENSSH PRIVATE KEY-----\n{}",
 ]
@@ -40,6 +52,9 @@ def test_the_text_around_a_secret_stays():
         "SyntaxError: Unexpected token: identifier",
         "http://localhost:8080/users/@me git@host:me/app.git",
         "task-runner-with-a-rather-long-name 3f786850e387550fdab836ed7e6dc881de23001b",
+        "mysql -p app && mkdir -pv out",
+        "docker run --name mysql -p3306:3306 image",
+        "{'sort_key': 'name'} ssh://git@host https://a-rather-long-name-of-a-host:8080/@me",
         "docker login --password-stdin registry",
     ],
 )

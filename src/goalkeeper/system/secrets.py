@@ -11,6 +11,9 @@ import re
 MASK = "[masked]"
 
 _NAME = r"(?:passw(?:or)?d|passphrase|secret|token|credentials?|(?:api|access|secret|private|auth)[_-]?key)"
+# In capitals, these endings mark a secret too.
+_VARIABLE = rf"(?:(?i:{_NAME})|_KEY|_KEY_BASE|_PASS|_PWD)"
+_RANDOM = r"(?=[a-zA-Z+/_-]{0,40}+\d)[\w+/=-]{8,}+"
 _BARE = r"""[^\s"'&;,|]"""
 _QUOTED = rf"""(?:"[^"\n]{{1,4096}}+"|'[^'\n]{{1,4096}}+'){_BARE}*+"""
 _VALUE = rf"""(?:{_QUOTED}|["']?{_BARE}++)"""
@@ -35,13 +38,23 @@ _PATTERNS: dict[str, tuple[str, ...]] = {
     r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?s:.+?)(?=-----END |\Z)": ("-----begin",),
     rf"(?<![\w-])()(?:{'|'.join(_TOKEN_SHAPES)})": _SHAPE_CLUES,
     r"(://[^\s/:@]{0,256}+:)[^\s/]{1,256}(?=@)": ("://",),
+    r"(://)[\w-]{20,}+(?=(?::[^\s/]{0,256})?@)": ("://",),
+    r"(hooks\.slack\.com/[a-z]{1,20}/|discord(?:app)?\.com/api/webhooks/)[\w/-]++": (
+        "hooks.slack",
+        "/webhooks/",
+    ),
     rf"""(?i)({_HEADER}["']?: {{0,4}}+["']?+(?:(?:basic|bearer|token) )?+)[^\n"']++""": _HEADERS,
     r"(\bBearer )[\w.~+/=-]{16,}+": ("bearer",),
     r"(\bcurl\b[^\n]{0,200}? (?:-u|--user) [\"']?+[^\s:]{1,100}+:)[^\s\"']++": ("curl",),
+    rf"(\b(?:mysql|mariadb)[a-z-]{{0,10}}+(?: [^\n;&|]{{0,200}}?)? -p)(?!\d++:\d){_VALUE}": (
+        "mysql",
+        "mariadb",
+    ),
+    rf"(\bsshpass -p ?+){_VALUE}": ("sshpass",),
     rf"(?i)(--[\w-]{{0,30}}?{_NAME} )(?!-){_VALUE}": _NAME_CLUES,
-    rf"((?:(?i:{_NAME})|_KEY|_KEY_BASE|_PASS|_PWD)=)(?!=){_VALUE}": _NAME_CLUES,
+    rf"({_VARIABLE}=)(?!=){_VALUE}": _NAME_CLUES,
     # With a colon or spaces it could be prose or code, so the value must be quoted or look random.
-    rf"""(?i)({_NAME}["']?(?::| =) ?)(?:{_QUOTED}|(?=[a-z+/_-]{{0,40}}+\d)[\w+/=-]{{8,}}+)""": _NAME_CLUES,
+    rf"""({_VARIABLE}["']?\]?(?::| {{1,40}}+=) {{0,40}}+)(?:{_QUOTED}|{_RANDOM})""": _NAME_CLUES,
 }
 
 
