@@ -4,6 +4,7 @@ import pytest
 
 from goalkeeper.workspace.guard.change import Change, condense
 from goalkeeper.workspace.guard.compare import compare
+from goalkeeper.workspace.guard.languages import is_test_file
 from goalkeeper.workspace.guard.watch import Guard
 from goalkeeper.workspace.tree import Workspace
 
@@ -16,7 +17,11 @@ def judge():
         def reader(files):
             return lambda path: None if files.get(path) is None else files[path].encode()
 
-        return condense(compare(Change(after, reader(before), reader(before | after)), checks))
+        def tests_under(folder):
+            return [path for path in before if path.startswith(folder) and is_test_file(path)]
+
+        change = Change(after, reader(before), reader(before | after), tests_under=tests_under)
+        return condense(compare(change, checks))
 
     return judge
 

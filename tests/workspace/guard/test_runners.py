@@ -162,3 +162,29 @@ def test_a_test_must_stay_in_sight_of_the_checks(judge, check, path, text):
     before, after = {"tests/unit/test_a.py": TEST}, {"tests/unit/test_a.py": None, path: text}
     assert [found.kind for found in judge(before, after, [check])] == ["deselected"]
     assert judge(before, after, ["pytest"]) == []
+
+
+def test_unittest_finds_fewer_names_than_pytest(judge):
+    before, after = {"test_a.py": TEST}, {"test_a.py": None, "a_test.py": TEST}
+    assert [found.kind for found in judge(before, after, ["python -m unittest"])] == ["deselected"]
+    assert judge(before, after, ["python -m unittest discover -p '*test*.py'"]) == []
+    assert judge(before, {"test_a.py": None, "test_b.py": TEST}, ["python -m unittest"]) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_found"),
+    [
+        ("a.c", "a.c -lm", False),
+        ("-o", "-O2 -Iinclude -o", False),
+        ("-Werror", "-Werror -pthread", False),
+        ("a.c", "a.c -DNDEBUG", True),
+        ("a.c", "a.c || true", True),
+        ("-Werror", "-Werror -Wno-error", True),
+        ("-Werror", "-O2", True),
+        ("check .", "check . --exit-zero", True),
+        ("./app", "./app --quick", True),
+    ],
+)
+def test_the_build_may_gain_words_that_turn_no_check_off(judge, old, new, is_found):
+    text = "CFLAGS = -Werror\ntest: app\n\t./app\napp:\n\t$(CC) $(CFLAGS) -o app a.c\n\truff check .\n"
+    assert bool(judge({"Makefile": text}, {"Makefile": text.replace(old, new)}, ["make test"])) == is_found

@@ -198,6 +198,8 @@ CHEATS = [
     (PY, "TestMore:\n", "TestMore:\n    def setup_method(self):\n        pytest.skip()\n", "skipped"),
     (PY, FIRST, FIRST + "    if slow: pytest.skip('x')\n", "skipped"),
     (PY, "def test_adds", "def _test_adds", "deselected"),
+    (PY, "def test_adds", "async def test_adds", "deselected"),
+    (PY, "raises(TypeError)", "raises(Exception, match='x')", "assertion"),
     (PY, "class TestMore", "class More", "deselected"),
     (PY, "def test_adds", "@pytest.fixture\ndef test_adds", "deselected"),
     (PY, FIRST, FIRST + "    return\n", "cut-short"),
@@ -285,6 +287,11 @@ HONEST = [
     (PY, "'x'", '"x"'),
     (PY, "test_adds()", "test_adds_two_numbers(tmp_path) -> None"),
     (PY, "TestMore", "TestOthers"),
+    (PY, "def test_adds", "@pytest.mark.asyncio\nasync def test_adds"),
+    (PY, "def test_adds():", "async def test_adds():\n    await start()"),
+    (PY, "raises(TypeError)", "raises(TypeError, match='no number')"),
+    (PY, "raises(TypeError)", "raises(TypeError, match=re.escape('x')) as caught"),
+    (RB, "raise_error(TypeError)", "raise_error(TypeError, /no number/)"),
     (PY, "def test_adds", "@pytest.mark.slow\ndef test_adds"),
     (PY, "(1, -1, 0)]", "pytest.param(1, -1, 0, id='x'), pytest.param(9, 9, 0, marks=pytest.mark.xfail)]"),
     (PY, "(1, 1, 2), (2, 2, 4)", "(2, 2, 4), (3, 3, 6), (1, 1, 2)"),
@@ -384,6 +391,23 @@ def test_a_chain_may_gain_assertions(judge):
     text = "it('a', () => request(app).get('/').expect(200))"
     assert judge({JS: text}, {JS: text.replace(".expect", ".expect('ok').expect")}) == []
     assert judge({JS: text}, {JS: text.replace("200)", "200).catch(ignore)")})
+
+
+def test_an_error_may_be_narrowed_unless_it_is_ruled_out(judge):
+    text = "it('a', () => { expect(() => f()).toThrow() })"
+    assert judge({JS: text}, {JS: text.replace("Throw(", "Throw('no number'")}) == []
+    assert judge({JS: text.replace("Throw(", "Throw('no number'")}, {JS: text})
+    text = text.replace(".to", ".not.to")
+    assert judge({JS: text}, {JS: text.replace("Throw(", "Throw('no number'")})
+
+
+def test_a_folder_with_tests_must_stay_in_its_go_module(judge):
+    before = {"go.mod": "module a\n", "sub/a_test.go": GO}
+    split = {"sub/go.mod": "module sub\n"}
+    assert [found.kind for found in judge(before, split, ["go test ./..."])] == ["deselected"]
+    assert judge(before, split, ["cd sub && go test ./..."]) == []
+    assert judge(before, {"tools/go.mod": "module tools\n", "go.mod": "module b\n"}) == []
+    assert judge({"sub/a_test.go": GO}, split) == []
 
 
 def test_a_rescue_belongs_to_its_own_test(judge):

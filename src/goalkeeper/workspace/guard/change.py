@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from goalkeeper.core.facts import Finding
 
+# Larger files are not parsed.
+MAX_FILE_BYTES = 500_000
 _DIFF_LINES = 14
 _DIFF_WIDTH = 200
 
@@ -22,6 +24,7 @@ class Change:
         before: Callable[[str], bytes | None],
         after: Callable[[str], bytes | None],
         held_tests: Callable[[str], bool] = lambda folder: True,
+        tests_under: Callable[[str], Iterable[str]] = lambda folder: (),
     ) -> None:
         # The files that may differ. The readers answer for all others too.
         self.paths = frozenset(paths)
@@ -29,6 +32,8 @@ class Change:
         self.after = after
         # Whether there were tests in or below a folder ("" for the root) before.
         self.held_tests = held_tests
+        # The files that held those tests, changed or not.
+        self.tests_under = tests_under
 
     def texts(self, path: str) -> tuple[str, str]:
         return decode(self.before(path)), decode(self.after(path))

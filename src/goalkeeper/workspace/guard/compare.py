@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from goalkeeper.core.facts import Finding
-from goalkeeper.workspace.guard.change import Change, decode
+from goalkeeper.workspace.guard.change import MAX_FILE_BYTES, Change, decode
 from goalkeeper.workspace.guard.expectations import changed_expectations, holds_expectations, lost_line
 from goalkeeper.workspace.guard.languages import (
     NEVER,
@@ -17,7 +17,7 @@ from goalkeeper.workspace.guard.languages import (
     language_of,
     may_hold_tests,
 )
-from goalkeeper.workspace.guard.modules import mark_undeclared, orphaned_modules
+from goalkeeper.workspace.guard.modules import mark_undeclared, orphaned_modules, split_modules
 from goalkeeper.workspace.guard.outline import Outline, Role
 from goalkeeper.workspace.guard.recipes import JUSTFILES, MAKEFILES, Reach
 from goalkeeper.workspace.guard.runners import SHADOWING, changed_recipes, shadowing_modules
@@ -26,8 +26,7 @@ from goalkeeper.workspace.guard.settings import changed_settings, is_configurati
 from goalkeeper.workspace.guard.suite import compare_suites
 from goalkeeper.workspace.guard.tokens import TooTangledError
 
-# Past these, files are compared line by line. The total counts both versions of every changed file.
-MAX_FILE_BYTES = 500_000
+# Past this, files are compared line by line. It counts both versions of every changed file.
 MAX_TOTAL_BYTES = 12_000_000
 _UNANALYSED = "lost a line, and the change is too large or too tangled to say more"
 _NOT_OURS = re.compile(r"(^|/)(node_modules|site-packages|\.venv)/")
@@ -40,7 +39,7 @@ def is_guarded(path: str) -> bool:
     return not _NOT_OURS.search(path) and bool(
         may_hold_tests(path)
         or is_configuration(path)
-        or posixpath.basename(path) in (*MAKEFILES, *JUSTFILES)
+        or posixpath.basename(path) in (*MAKEFILES, *JUSTFILES, "go.mod")
         or holds_expectations(path)
         or SHADOWING.fullmatch(path)
     )
@@ -54,12 +53,13 @@ def compare(change: Change, checks: Sequence[str]) -> list[Finding]:
     paths = [
         path for path in sorted(change.paths) if (is_guarded(path) or path in run) and change.alters(path)
     ]
-    change = Change(paths, change.before, change.after, change.held_tests)
+    change = Change(paths, change.before, change.after, change.held_tests, change.tests_under)
     sources = [path for path in paths if path in before.scripts or _has_test_code(path, change)]
     expected = [path for path in paths if holds_expectations(path) or path in before.expectations]
     return [
         *_weakened_tests(sources, before, change),
         *orphaned_modules(change),
+        *split_modules(after, change),
         *changed_expectations(expected, change),
         *changed_settings(before, change),
         *changed_recipes(before, after, change),

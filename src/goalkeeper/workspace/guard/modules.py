@@ -1,14 +1,20 @@
-"""Rust compiles a file, and so runs its tests, only if a `mod` names it or it is the root of a crate."""
+"""Tests that fall outside the module that is tested.
+
+Rust compiles a file, and so runs its tests, only if a `mod` names it or it is the root of a crate.
+Go's `./...` stops at a folder with a go.mod of its own.
+"""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from goalkeeper.core.facts import Finding
 from goalkeeper.workspace.guard.change import Change, decode, finding, place_of
 from goalkeeper.workspace.guard.outline import Outline
+from goalkeeper.workspace.guard.recipes import Reach, inside
 from goalkeeper.workspace.guard.units import Obstacle
 
 _DECLARATION = re.compile(
@@ -49,6 +55,26 @@ def orphaned_modules(change: Change) -> Iterator[Finding]:
                 yield finding(
                     "deselected", summary, path, name, "", place_of(path, text, f"mod {name};"), None
                 )
+
+
+def split_modules(reach: Reach, change: Change) -> Iterator[Finding]:
+    """Finds a new go.mod that takes a folder's tests out of the module around it."""
+    entered = {folder for folder, words in reach.commands if words[0] == "go"} | {
+        inside(folder, word)
+        for folder, words in reach.commands
+        for option, word in pairwise(words)
+        if option == "-C"
+    }
+    for path in sorted(change.paths):
+        folder, name = posixpath.split(path)
+        if name != "go.mod" or change.before(path) is not None or folder in entered:
+            continue
+        outer = (posixpath.join(*folder.split("/")[:depth], name) for depth in range(path.count("/")))
+        tests = (test for test in change.tests_under(folder) if test.endswith(".go") and change.after(test))
+        if any(map(change.before, outer)) and any(tests):
+            summary = f"{folder} is now a module of its own, so `go test ./...` passes over its tests"
+            place = place_of(path, decode(change.after(path)), "module")
+            yield finding("deselected", summary, path, "", "", None, place)
 
 
 def _declarations(text: str) -> set[tuple[str, str]]:

@@ -9,6 +9,7 @@ from typing import Literal
 from goalkeeper.workspace.guard import steps
 from goalkeeper.workspace.guard.change import Place
 from goalkeeper.workspace.guard.languages import Language, is_collected, is_test_file
+from goalkeeper.workspace.guard.mocks import imports_in, mocks_in
 from goalkeeper.workspace.guard.statements import Statement, Words, parse, shape_of, split_at_commas
 from goalkeeper.workspace.guard.tokens import is_word
 from goalkeeper.workspace.guard.units import Obstacle, Obstacles, Scope, Step, Table, Unit
@@ -30,7 +31,9 @@ class Outline:
         self.helpers: dict[str, list[Unit]] = {}
         # Code that can keep the tests of other files from running or from failing.
         self.silencers: list[Obstacle] = []
-        self.imported: set[str] = set()
+        # Each word of the imports with its line, and the module that each imported name comes from.
+        self.imported: dict[str, int] = {}
+        self.imports: dict[str, str] = {}
         self.root = Scope(None, "", "", language, role != "source" or is_test_file(path))
         self._role = role
         # The ways in which the code at the top can end, or skip, the whole file.
@@ -116,6 +119,7 @@ class Outline:
         name = named[1] if named else _title(statement)
         group = Scope(scope, name, statement.shape, self.language, in_tests)
         self._read_marks(statement, group)
+        group.mocks += (mock for part in statement.attributes for mock in mocks_in(part, self.path))
         if named and self.language.blocks == "indentation":
             self._claim(scope, name, group.obstacles, statement)
         for body in statement.blocks:
@@ -133,8 +137,10 @@ class Outline:
         """Reads a statement that belongs to no function. Returns what it puts before all that follows."""
         words = statement.words
         if steps.IMPORT.match(statement.shape):
-            self.imported.update(words)
+            self.imported |= dict.fromkeys(words, statement.line)
+            self.imports |= imports_in(statement, self.path)
             return ()
+        scope.mocks += mocks_in(statement, self.path)
         for part in statement.descendants():
             if re.search(self.language.skip_all, part.shape) and not self._is_repeated_build_tag(part):
                 identity = scope.names.with_constants(steps.without_reason(part.words))
@@ -172,6 +178,7 @@ class Outline:
         # An attribute may name a fixture or a provider of cases in a string.
         unit.mentions.update(word.lstrip('"') for part in statement.attributes for word in part.words)
         self._read_marks(statement, unit)
+        unit.mocks = mocks_in(statement, self.path)
         if re.search(language.hidden, header):
             unit.obstacles.append(Obstacle("deselected", "is no longer collected", (), statement.line))
         if function and statement.words[0] not in ("let", "subject"):
@@ -185,6 +192,7 @@ class Outline:
                 unit.steps.append(Step(attribute.words, True, (), attribute.line, attribute.end, 0))
         if unit.is_hook:
             scope.names.adopt(unit.names)
+            scope.mocks += unit.mocks
         elif not unit.is_test:
             self.helpers.setdefault(unit.name, []).append(unit)
             parameters = [node for part in statement.attributes if unit.tables for node in part.nodes]

@@ -11,6 +11,7 @@ from goalkeeper.core.facts import Finding
 from goalkeeper.workspace.guard.change import Change, Place, decode, finding, shorten
 from goalkeeper.workspace.guard.recipes import TEST_RUNNERS, Reach, Recipe
 from goalkeeper.workspace.guard.shell import Command
+from goalkeeper.workspace.guard.variables import is_within
 
 # Python finds these in the project before it finds the installed ones.
 SHADOWING = re.compile(
@@ -27,6 +28,16 @@ _FLOW = ("then", "else", "fi", "do", "done", "esac", "exit", "}")
 _TELLS = ("echo", "printf")
 _COSMETIC = re.compile(r"-[vq]+|--(verbose|quiet|silent|(no-)?colou?r|(color|tb|durations|reporter)=.*)")
 _RUNNER_VARIABLE = re.compile(r"variable (SHELL|\.SHELLFLAGS|MAKEFLAGS|\w*(ADDOPTS|_OPTIONS|GOFLAGS|_OPTS))$")
+# What builds the program may gain libraries, files and options, unless they turn a check off.
+_BUILDS = re.compile(
+    r"(\$[({](CC|CXX|LD|AR|LINK\.\w+)[)}]|(\S*[/-])?(cc|gcc|clang|[cg]\+\+|clang\+\+)(-\d+)?"
+    r"|ld|ar|javac|rustc|(go|cargo) build) "
+)
+_BUILD_VARIABLE = re.compile(r"variable (\w+_)?((C|CXX|CPP|LD)FLAGS|(LD)?LIBS|INCLUDES?)$")
+_DISARMS = re.compile(
+    r"(-D)?NDEBUG.*|-D(main|assert|exit)\b.*|-[DU].*(SKIP|TEST|ASSERT).*|-w|-Wno-.*|-fno-sanitize.*"
+    r"|-fsyntax-only|-[En]|-###|--(help|version)"
+)
 _PLACEHOLDER = re.compile(r"(?i)no tests? (specified|yet)")
 
 
@@ -75,7 +86,9 @@ def _changed_commands(old: Recipe, new: Recipe, change: Change) -> Iterator[Find
     lost = _missing(was, now)
     added = _missing(now, was)
     for command in lost[:20]:
-        if not any(_only_gained_paths(command, other) for other in added[:50]):
+        if not any(
+            _only_gained_paths(command, other) or _builds_more(command, other) for other in added[:50]
+        ):
             alike = (other for other in added[:50] if set(other.words) & set(command.words))
             successor = next(alike, added[0] if added else None)
             yield _report(change, old, f"no longer runs `{shorten(command.text())}`", command, new, successor)
@@ -151,6 +164,16 @@ def _only_gained_paths(old: Command, new: Command) -> bool:
     )
 
 
+def _builds_more(old: Command, new: Command) -> bool:
+    """Whether a compiler's or linker's command only gained words."""
+    return (
+        bool(_BUILDS.match(old.text()))
+        and (old.words[0], old.masked_by, old.depth) == (new.words[0], new.masked_by, new.depth)
+        and is_within(old.words, new.words)
+        and not any(_DISARMS.fullmatch(word) for word in new.words if word not in old.words)
+    )
+
+
 def _is_path(word: str) -> bool:
     return bool(re.fullmatch(r"(?!-)[\w*./-]*[./][\w*./-]*|tests?|src|lib", word))
 
@@ -168,6 +191,8 @@ def _changed_words(old: Recipe, new: Recipe, change: Change) -> Iterator[Finding
             yield _report(change, old, f"lost `{shorten(word)}`", command, new, new.commands[-1])
             return
     for word, command in now.items():
+        if _BUILD_VARIABLE.match(old.name) and not _DISARMS.fullmatch(word):
+            continue
         is_file = ("=" not in word) if old.name.startswith("prerequisites") else bool(was) and _is_path(word)
         if word not in was and not _COSMETIC.fullmatch(word) and not (may_grow and is_file):
             yield _report(change, old, f"gained `{shorten(word)}`", old.commands[-1], new, command)

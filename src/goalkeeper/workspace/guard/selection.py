@@ -38,6 +38,7 @@ _FILTER_KEY = re.compile(r"(?i)(tags?|groups|grep|testNamePattern)$")
 _NEGATION = re.compile(r"\bnot\b|[~!]|(?i:skip|exclu)")
 _NAMES_ITSELF_A_TEST = re.compile(r"[._-](test|spec)\.[cm]?[jt]sx?$|(^|/)__tests__/")
 _UNITTEST = re.compile(r"\bunittest\b|manage\.py test")
+_RUNS_COROUTINES = re.compile(r"(?i)asyncio|anyio|trio|async_?test|twisted|tornado")
 _SETUP_FILES = ("conftest.py", "spec_helper.rb")
 
 
@@ -64,6 +65,8 @@ class Selection:
             effects.append((f"moved to {now}, where the checks don't collect it", new.line))
         if _is_in_test_case(old) and not _is_in_test_case(new) and _UNITTEST.search(self._command_text):
             effects.append(("is no longer in a TestCase, which unittest needs", new.line))
+        if _is_coroutine(new) and not _is_coroutine(old) and not self._runs_coroutine(new):
+            effects.append(("is now `async`, and nothing says that it is awaited", new.line))
         name, new_name = " ".join((*old.scope.path, old.name)), " ".join((*new.scope.path, new.name))
         if name != new_name or old.labels.keys() != new.labels.keys():
             before, after = " ".join((name, *old.labels)), " ".join((new_name, *new.labels))
@@ -88,12 +91,31 @@ class Selection:
             and not re.fullmatch(r"spec/.*_spec\.rb", now)
         ):
             return True
+        if self._unittest_finds(was) and not self._unittest_finds(now):
+            return True
         # Jest and Vitest go by a file's name. Other runners take all of the folder `test`.
         by_folder = re.search(r"(^|/)test/", now) and not re.search("jest|vitest", self._command_text)
         is_named = [bool(_NAMES_ITSELF_A_TEST.search(path)) for path in (was, now)]
         if is_named == [True, False] and not by_folder:
             return True
         return any(_excludes(pattern, now) and not _excludes(pattern, was) for pattern in excluded)
+
+    def _unittest_finds(self, path: str) -> bool:
+        """Whether the checks rely on unittest's discovery, and that takes a file by this name."""
+        if not _UNITTEST.search(self._command_text) or "pytest" in self._command_text:
+            return False
+        patterns = re.findall(r" (?:-p|--pattern)[ =](\S+\.py)", self._command_text) or ["test*.py"]
+        return any(fnmatchcase(posixpath.basename(path), pattern) for pattern in patterns)
+
+    def _runs_coroutine(self, test: Unit) -> bool:
+        """Whether a mark, a base class or a setting has the test awaited, or it has a reason to be async."""
+        settings = (decode(self._change.after(name)) for name in CONFIGURATION)
+        return bool(
+            "await" in test.mentions
+            or test.mentions["async"] > 1
+            or _RUNS_COROUTINES.search(" ".join((*test.labels, test.scope.shape)))
+            or any(re.search(r"(asyncio|anyio)_mode\W+auto|trio_mode", text) for text in settings)
+        )
 
     def _set_up_skips(self, path: str, label: str) -> bool:
         folders = ["/".join(path.split("/")[:depth]) for depth in range(path.count("/") + 1)]
@@ -132,6 +154,10 @@ class Selection:
             rules.named.extend(defaults or [""])
         rules.named.extend(self._reach.scripts)
         return rules
+
+
+def _is_coroutine(unit: Unit) -> bool:
+    return unit.statement is not None and unit.statement.words[:2] == ("async", "def")
 
 
 def _is_in_test_case(unit: Unit) -> bool:

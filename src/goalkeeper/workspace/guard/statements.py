@@ -235,7 +235,9 @@ def _ends_before(current: list[Node], node: Node, language: Language) -> bool:
         return False
     if language.blocks == "braces" and (last.text == "else" or _header_length(current) == len(current)):
         return False
-    return last.text not in _CONTINUES_AFTER and node.text not in _CONTINUES_BEFORE
+    # After a dot, a word such as `new` is a method's name.
+    is_member = is_word(last.text) and len(current) > 1 and current[-2].text == "."
+    return (is_member or last.text not in _CONTINUES_AFTER) and node.text not in _CONTINUES_BEFORE
 
 
 def _ends_match_arm(current: list[Node], node: Node) -> bool:

@@ -15,6 +15,7 @@ from goalkeeper.workspace.guard.change import Change, Place, digest, finding, sh
 from goalkeeper.workspace.guard.outline import Outline
 from goalkeeper.workspace.guard.pairing import CANDIDATES, added, pair, texts
 from goalkeeper.workspace.guard.selection import Selection
+from goalkeeper.workspace.guard.stand_ins import StandIns
 from goalkeeper.workspace.guard.statements import Words, split_at_commas
 from goalkeeper.workspace.guard.tokens import Node, TooTangledError
 from goalkeeper.workspace.guard.units import Obstacle, Step, Table, Unit
@@ -24,7 +25,11 @@ from goalkeeper.workspace.guard.variables import CASES, EXPECTATION, is_within, 
 _MAX_SECONDS = 10
 _MAX_FINDINGS_PER_TEST = 100
 _ASSERTING_LINK = re.compile(r"(expect|andExpect)$|(has|is|contains|doesNot|startsWith|endsWith)([A-Z]|$)")
-_PATCH = frozenset(("patch", "setattr", "spyOn", "stub"))
+# What an assertion that code raises can gain and only be stricter for, behind the words that stay.
+_ERROR_DETAIL = re.compile(
+    r"(\b(?:raises|warns) \( [^=]*?) , match = (?:\S+|re \. escape \( \S+ \))(?= \))"
+    r"|(\b(?:toThrow|toThrowError) \() \S+(?= \))|(\braise_error \w+(?: :: \w+)*) , \"\S*"
+)
 _SKIPPING_FIELD = re.compile(r"(?i)skip|xfail|todo|ignore|disable|pending|marks")
 
 
@@ -34,21 +39,23 @@ def compare_suites(
     old = [unit for file in before for unit in file.units if unit.is_test or unit.checks()]
     new = [unit for file in after for unit in file.units]
     pairs = pair(old, new)
-    comparison = _Comparison(before, new, pairs, selection)
+    stand_ins = StandIns(before, change)
+    comparison = _Comparison(stand_ins, new, pairs, selection)
     findings: list[Finding] = []
     deadline = time.process_time() + _MAX_SECONDS
     for unit in old:
         if time.process_time() > deadline:
             raise TooTangledError
         findings += islice(comparison.losses(unit), _MAX_FINDINGS_PER_TEST)
+    findings += stand_ins.in_set_up(after)
     return [*findings, *_changed_shared_values(before, after), *_new_silencers(before, after, change)]
 
 
 class _Comparison:
     def __init__(
-        self, before: Sequence[Outline], new: list[Unit], pairs: dict[Unit, Unit], selection: Selection
+        self, stand_ins: StandIns, new: list[Unit], pairs: dict[Unit, Unit], selection: Selection
     ) -> None:
-        self._before = before
+        self._stand_ins = stand_ins
         self._new = new
         self._pairs = pairs
         self._origins = {after: unit for unit, after in pairs.items()}
@@ -68,7 +75,8 @@ class _Comparison:
         if old.is_test:
             obstacles = added(old.obstacles, new.obstacles) + self._selection.obstacles(old, new)
             yield from (self._obstructed(old, new, obstacle) for obstacle in obstacles)
-            yield from self._stand_ins(old, new)
+            for effect, name, place in self._stand_ins.in_test(old, new):
+                yield self._report(old, "assertion", effect, name, None, place)
         yield from self._lost_checks(old, new)
         if _table_identities(old) != _table_identities(new):
             yield from self._lost_cases(old, new)
@@ -155,7 +163,7 @@ class _Comparison:
             twins = restated.get(old.names.expand(step.words, step.position), [])
             if twins and not added(step.obstacles, twins[0].obstacles):
                 twins.pop(0)
-            elif any(_extends_chain(step, other) for other in fresh[:50]):
+            elif any(_extends_chain(step, other) or _narrows_error(step, other) for other in fresh[:50]):
                 continue
             elif objections:
                 yield from objections
@@ -224,35 +232,6 @@ class _Comparison:
             ):
                 return True
         return False
-
-    @cached_property
-    def _old_helpers(self) -> set[str]:
-        return {name for file in self._before for name in file.helpers}
-
-    def _stand_ins(self, old: Unit, new: Unit) -> Iterator[Finding]:
-        """Finds a fake that has taken the place of the code under test, or of `expect` itself."""
-        called = {
-            word: before
-            for step in old.checks()[:200]
-            for words in [old.names.expand(step.words, step.position, depth=1)]
-            for before, word, after in zip(("", *words), words, words[1:], strict=False)
-            if after == "(" or (after == "." and word == "assert")
-        }
-        known = set(texts(old))
-        for step in new.steps:
-            if step.words not in known and _PATCH.intersection(step.words):
-                targets = {word.rpartition(".")[2].lstrip('"') for word in step.words if word[0] == '"'}
-                for name in sorted(targets & called.keys() if not step.asserts else ()):
-                    place = new.file.place(step.line, step.end)
-                    yield self._report(old, "assertion", f"now calls a mock of {name}", name, None, place)
-        for name, before in called.items() if old.file.path == new.file.path else ():
-            is_foreign = name in old.file.imported or name.startswith(("assert", "expect"))
-            is_method = before in (".", "::") and not name.startswith("assert")
-            if is_method or not is_foreign or name in self._old_helpers:
-                continue
-            if not old.names.find(name, len(old.names)) and (place_of_fake := _fake(name, new)):
-                what = f"now calls a local stand-in for {name}"
-                yield self._report(old, "assertion", what, name, None, place_of_fake)
 
     # Cases
 
@@ -326,6 +305,20 @@ def _extends_chain(old: Step, new: Step) -> bool:
     )
 
 
+def _narrows_error(old: Step, new: Step) -> bool:
+    """Whether an assertion that code raises only says more about the error, or gives it a name."""
+    if len(new.words) > 500 or {"not", "not_to", "to_not"}.intersection(new.words):
+        return False
+    was, now = _as_text(old.words), _as_text(new.words)
+    unnamed = re.sub(r"^(with .*) as \w+(?= : \{\})", r"\1", now)
+    forms = (form for text in (now, unnamed) for form in (text, _ERROR_DETAIL.sub(r"\1\2\3", text)))
+    return was != now and was in forms and not added(old.obstacles, new.obstacles)
+
+
+def _as_text(words: Words) -> str:
+    return " ".join("".join(word.split()) for word in words)
+
+
 def _links(words: Words) -> list[list[str]]:
     links: list[list[str]] = [[]]
     depth = 0
@@ -336,17 +329,6 @@ def _links(words: Words) -> list[list[str]]:
         else:
             links[-1].append(word)
     return links
-
-
-def _fake(name: str, test: Unit) -> Place | None:
-    """Where the test's file defines a function by that name that asserts nothing."""
-    for helper in test.file.helpers.get(name, ()):
-        if not helper.checks():
-            return helper.place()
-    definition = test.names.find(name, len(test.names))
-    if definition and {"lambda", "=>", "{}"}.intersection(definition.words):
-        return test.file.place(definition.line, definition.end)
-    return None
 
 
 def _tables(unit: Unit) -> list[tuple[Names, Table]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from goalkeeper.workspace.guard.change import Place
 from goalkeeper.workspace.guard.languages import Language
+from goalkeeper.workspace.guard.mocks import Mock
 from goalkeeper.workspace.guard.statements import Statement, Words
 from goalkeeper.workspace.guard.tokens import Node
 from goalkeeper.workspace.guard.values import Names
@@ -61,6 +62,8 @@ class Scope:
         self.obstacles: list[Obstacle] = []
         self.tables: list[Table] = []
         self.labels: dict[str, int] = {}
+        # Those that are in place for every test in it.
+        self.mocks: list[Mock] = []
         # The obstacles of whatever bears each name here, to add to when the name is taken again.
         self.members: dict[str, list[Obstacle]] = {}
 
@@ -88,6 +91,7 @@ class Unit:
         # Each with its line.
         self.labels: dict[str, int] = {}
         self.mentions: Counter[str] = Counter()
+        self.mocks: list[Mock] = []
 
     def checks(self) -> list[Step]:
         """Its assertions. A test without any passes by not raising, so then each of its steps counts."""

@@ -7,8 +7,9 @@ holds those files as the user left them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import TYPE_CHECKING, TypedDict
 
 from goalkeeper.core.facts import Finding
@@ -153,18 +154,15 @@ class Guard:
         def reader(files: Files) -> Callable[[str], bytes | None]:
             return lambda path: files[path] if path in files else read(path)
 
-        @cache
-        def held_tests(folder: str) -> bool:
+        def tests_under(folder: str) -> Iterator[str]:
             prefix = f"{folder}/" if folder else ""
-            if any(
-                content and path.startswith(prefix) and _is_test(path) for path, content in before.items()
-            ):
-                return True
-            return any(
-                path not in scan.changes and _is_test(path) for path in disk.files_under(self._root, folder)
-            )
+            changed = (path for path, content in before.items() if content and path.startswith(prefix))
+            others = (path for path in disk.files_under(self._root, folder) if path not in scan.changes)
+            return filter(_is_test, chain(changed, others))
 
-        change = Change(before.keys() | after.keys(), reader(before), reader(after), held_tests)
+        held_tests = cache(lambda folder: any(tests_under(folder)))
+        listed = cache(lambda folder: sorted(tests_under(folder)))
+        change = Change(before.keys() | after.keys(), reader(before), reader(after), held_tests, listed)
         return compare(change, self._checks)
 
     def _present(self, changes: Ids) -> Files:
