@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+
 from goalkeeper.core.goal import Goal
 from goalkeeper.core.record import Record
 from goalkeeper.engine.engine import Engine
