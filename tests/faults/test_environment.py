@@ -138,10 +138,18 @@ def test_git_going_missing_is_no_stall(hooks, tmp_path):
     assert hooks.goal()["reason"] == "error"
 
 
-def test_a_workspace_past_the_limit_gets_a_clear_answer(hooks):
-    with (hooks.project / "huge.bin").open("wb") as file:
-        file.truncate(2 << 30)
-    assert "huge.bin" in told(hooks.stop())
+def test_a_huge_file_is_just_work_and_a_workspace_past_the_limit_gets_a_clear_answer(hooks):
+    def download(name, size):
+        with (hooks.project / name).open("wb") as file:
+            file.truncate(size)
+
+    download("huge.bin", 2 << 30)
+    assert goes_on(hooks)
+    assert "huge.bin" in hooks.terminal("log").run()
+
+    for number in range(6):
+        download(f"shard-{number}.bin", 100 << 20)
+    assert "shard-" in told(hooks.stop())
     assert hooks.goal()["reason"] == "error"
 
 

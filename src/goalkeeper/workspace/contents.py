@@ -1,6 +1,7 @@
 """Content ids of files on disk, with a cache so that an unchanged file is read only once.
 
-An id is the one that git gives the same bytes, so it can be compared with what is committed.
+An id is the one that git gives the same bytes, so it can be compared with what is committed. Only a
+file that is too large to read has an id of another kind.
 """
 
 from __future__ import annotations
@@ -46,6 +47,8 @@ def identify(root: str, paths: Iterable[str], cache: dict[str, str]) -> tuple[di
         entry = cache.get(path, "")
         if entry.startswith(stamp):
             ids[path], next_cache[path] = entry[len(stamp) :], entry
+        elif stat.S_ISREG(status.st_mode) and status.st_size > limits.MAX_FILE_BYTES:
+            ids[path] = f"large {status.st_size} {status.st_mtime_ns}"
         elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
             unread[path] = status, stamp
         else:
