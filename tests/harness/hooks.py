@@ -1,4 +1,4 @@
-"""Starts the Claude Code plugin's hooks as the host would, with no host. For faults and for timing."""
+"""Starts a plugin's hooks as its host would, with no host. For faults and for timing."""
 
 import itertools
 import json
@@ -11,6 +11,8 @@ from pathlib import Path
 
 from goalkeeper.hosts.claude.host import TOOL_PREFIX
 from goalkeeper.hosts.claude.install import write_plugin
+from goalkeeper.hosts.codex import host as codex
+from goalkeeper.hosts.codex import plugin
 
 TOKENS_A_REPLY = 18
 
@@ -34,6 +36,8 @@ class Call:
 
 
 class Hooks:
+    """Those of Claude Code."""
+
     def __init__(self, folder):
         self.project, self.state, self.log = folder / "project", folder / "state", folder / "session.jsonl"
         self.project.mkdir()
@@ -87,6 +91,13 @@ class Hooks:
         call = {"tool_name": "Read", "tool_input": {"file_path": use_id}, "tool_response": "x " * 999}
         return self.event("PostToolBatch", tool_calls=[{**call, "tool_use_id": use_id}])
 
+    def around_tool(self):
+        """The hooks that one request with one tool call brings."""
+        return [self.tool_call()]
+
+    def shell_ran(self):
+        return self.event("PostToolUse", tool_name="Bash", tool_input={"command": "ls"}, tool_response={})
+
     def stop(self):
         self._reply(lambda _: {"type": "text", "text": "More to do."})
         return self.event("Stop", last_assistant_message="More to do.")
@@ -95,7 +106,50 @@ class Hooks:
         name = f"reply-{next(self._numbers)}"
         usage = {"input_tokens": TOKENS_A_REPLY - 1, "output_tokens": 1}
         message = {"id": name, "model": "m", "content": [block(name)], "usage": usage}
-        row = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}
+        self._append(type="assistant", message=message)
+        return name
+
+    def _append(self, **fields):
+        row = {"timestamp": datetime.now(UTC).isoformat(), **fields}
         with self.log.open("a") as file:
             file.write(json.dumps(row, separators=(",", ":")) + "\n")
+
+
+class CodexHooks(Hooks):
+    """Our own process stands in for Codex, whose one turn lasts from the rollout's first line."""
+
+    def __init__(self, folder):
+        super().__init__(folder)
+        self._append(type="event_msg", payload={"type": "task_started", "turn_id": "t", "started_at": 1})
+        self.event("SessionStart", source="startup").run()
+
+    def event(self, name, **fields):
+        common = {"session_id": "s", "transcript_path": str(self.log), "cwd": str(self.project)}
+        payload = json.dumps({"hook_event_name": name, **common, **fields})
+        return self.call("bash", "-c", plugin.hooks()[name][0]["hooks"][0]["command"], stdin=payload)
+
+    def command(self, arguments):
+        return self.event("UserPromptSubmit", prompt=f"{codex.HOST.command} {arguments}")
+
+    def tool(self, name, **arguments):
+        return self.event("PreToolUse", tool_name=codex.TOOL_PREFIX + name, tool_input=arguments)
+
+    def around_tool(self):
+        yield self.event("PreModelRequest", kind="sampling")
+        name = self._reply()
+        call = {"tool_name": "view_image", "tool_input": {"path": name}, "tool_use_id": name}
+        yield self.event("PreToolUse", **call)
+        yield self.event("PostToolUse", **call, tool_response="x " * 999)
+
+    def shell_ran(self):
+        name = self._reply()
+        item = {"type": "CommandExecution", "id": name, "exit_code": 0}
+        self._append(type="event_msg", payload={"type": "item_completed", "item": item})
+        call = {"tool_name": "Bash", "tool_input": {"command": f"ls {name}"}, "tool_use_id": name}
+        return self.event("PostToolUse", **call, tool_response="")
+
+    def _reply(self, block=None):
+        name = f"reply-{next(self._numbers)}"
+        usage = {"input_tokens": TOKENS_A_REPLY - 1, "output_tokens": 1}
+        self._append(type="token_usage_record", payload={"response_id": name, "usage": usage})
         return name

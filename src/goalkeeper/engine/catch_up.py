@@ -25,8 +25,10 @@ def catch_up(engine: Engine, step: Step, conversation: Conversation | None) -> l
         step.expects_usage = host.reports_usage
         activity = host.read(driver, goal.trail)
         goal.trail = activity.trail
-        sent_along = conversation.requests if conversation and own_event else ()
-        requests = metering.charge(engine.store, step, [*activity.requests, *sent_along])
+        if conversation and own_event:
+            activity.requests = [*activity.requests, *conversation.requests]
+            activity.problem = activity.problem or conversation.problem
+        requests = metering.charge(engine.store, step, activity.requests)
         if activity.rewound:
             goal.brief_due = "brief"
         if activity.problem:

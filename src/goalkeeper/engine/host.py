@@ -70,8 +70,9 @@ class Conversation(Record):
     driver: Driver
     # The folder that the host was started in.
     folder: str
-    # For a host that sends its usage along, instead of recording it.
+    # For a host that sends its usage along, instead of recording it. `problem` is as in `Activity`.
     requests: Sequence[Request] = ()
+    problem: str = ""
     # Waits until the host has recorded the reply that led to this event.
     settle: Callable[[], None] | None = None
 

@@ -56,8 +56,11 @@ def _stat(path: str) -> os.stat_result | None:
         return None
 
 
-def latest_lines(path: str, holding: bytes) -> Iterator[bytes]:
-    """The finished lines that hold these bytes, newest first. A file that can't be read has none."""
+def latest_lines(path: str, holding: bytes, after: int = 0) -> Iterator[bytes]:
+    """The finished lines that hold these bytes, newest first. A file that can't be read has none.
+
+    Lines that end before the offset `after` are left out. A negative one counts from the file's end.
+    """
     import mmap
 
     try:
@@ -66,7 +69,7 @@ def latest_lines(path: str, holding: bytes) -> Iterator[bytes]:
     except (OSError, ValueError):
         return
     with content:
-        start = content.rfind(b"\n") + 1
-        while (found := content.rfind(holding, 0, start)) >= 0:
+        first, start = content.rfind(b"\n", 0, after) + 1, content.rfind(b"\n") + 1
+        while (found := content.rfind(holding, first, start)) >= 0:
             start = content.rfind(b"\n", 0, found) + 1
             yield content[start : content.find(b"\n", found) + 1]

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
+from harness.mangling import mangle_line
 
 from goalkeeper.core import usage
 from goalkeeper.core.goal import Driver
@@ -96,23 +97,10 @@ def test_the_recording_adds_up_however_it_is_written_cut_short_or_replaced(tmp_p
 @pytest.mark.parametrize("seed", range(40))
 def test_a_mangled_transcript_is_read_or_reported_and_never_crashes_the_reader(tmp_path, seed):
     rng, follower = random.Random(seed), Follower(tmp_path, since=0)
-    oddities = [None, -1, 1e999, "", "\ud800", [], [[]], {}, True, 10**30]
-
-    def mangle(value):
-        if rng.random() < 0.02:
-            return rng.choice(oddities)
-        if isinstance(value, dict):
-            return {key: mangle(inner) for key, inner in value.items() if rng.random() > 0.01}
-        return [mangle(inner) for inner in value] if isinstance(value, list) else value
-
     lines = [text for file in FILES for text in (RECORDED / file).read_bytes().splitlines()]
     for text in lines:
-        data = json.dumps(mangle(json.loads(text)), separators=(",", ":")).encode()
-        if rng.random() < 0.05:
-            cut = rng.randrange(len(data))
-            data = data[:cut] + rng.randbytes(5) + data[cut + rng.randrange(50) :]
         with follower.log.open("ab") as file:
-            file.write(data + b"\n")
+            file.write(mangle_line(rng, text))
         follower.read()
 
     assert follower.requests

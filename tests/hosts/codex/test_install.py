@@ -5,6 +5,7 @@ import shutil
 import sys
 
 import pytest
+from harness import shell
 from harness.goals import claim, goal_of, outcome
 
 FLAGS_FOR_ONE_RUN = (
@@ -49,6 +50,20 @@ def test_untrusted_hooks_are_pointed_out_everywhere_and_only_the_user_trusts_the
     codex.cli("uninstall", "codex").check()
     assert codex.config.read_text().split() == before.split()
     assert "not installed" in codex.cli("uninstall", "codex").check().stdout
+
+
+def test_a_plugin_whose_package_is_gone_says_so_and_blocks_nothing(codex):
+    hooks = next(codex.sandbox.home.glob(".codex/plugins/cache/**/hooks.json"))
+    hooks.write_text(hooks.read_text().replace("/goalkeeper/hosts/", "/gone/"))
+    codex.script(shell("touch made"), "All done.")
+    tui = codex.tui()
+    tui.type("Make the file")
+    tui.wait_for("All done.")
+    tui.wait_until_idle()
+
+    assert tui.shows("Run goalkeeper install codex again")
+    assert (codex.project / "made").exists()
+    assert len(codex.model.requests) == 2
 
 
 def test_a_stale_copy_is_found_and_an_install_from_a_new_state_folder_replaces_it(codex):

@@ -1,12 +1,19 @@
 """Reading Codex's rollouts and payloads, with no host."""
 
 import json
+import random
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
+from harness.mangling import mangle_line
 
-from goalkeeper.hosts.codex import activity, payloads, rollout
+from goalkeeper.hosts.codex import activity, payloads, rollout, turns
 from goalkeeper.hosts.codex.failures import failure
+from goalkeeper.hosts.codex.scratch import Scratch
+
+# From Codex 0.177.4.
+RECORDED = sorted((Path(__file__).parent / "recorded").glob("*.jsonl"))
 
 
 class Rollout:
@@ -76,6 +83,53 @@ def test_half_a_line_waits_and_usage_in_an_unknown_form_is_reported(main):
     assert "can't read" in activity.read(main.log, read.trail).problem
 
 
+@pytest.mark.parametrize("tokens", [None, "7", -1, 1e999])
+def test_a_count_that_makes_no_sense_is_reported(main, tokens):
+    trail = activity.bookmark(main.log)
+    main.use("r", output_tokens=tokens)
+    read = activity.read(main.log, trail)
+    assert (read.requests, "can't read" in read.problem) == ([], True)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_mangled_rollout_is_read_or_reported_and_never_crashes_a_reader(tmp_path, seed):
+    rng, requests = random.Random(seed), []
+    for recording in RECORDED * 3:
+        lines = recording.read_bytes().splitlines()
+        thread = Rollout(tmp_path, json.loads(lines[0])["payload"].get("id", "thread"))
+        trail, scratch = activity.bookmark(thread.log) | {"since": 0}, Scratch(thread.thread)
+        for text in lines:
+            with thread.file.open("ab") as file:
+                file.write(mangle_line(rng, text))
+            read = activity.read(thread.log, trail)
+            trail, requests = read.trail, [*requests, *read.requests]
+            turns.running_subagents(thread.thread, trail)
+            turns.is_under_way(thread.log, scratch)
+            if error := turns.latest_turn(thread.log, scratch).error:
+                assert isinstance(failure(thread.log, error).resets_at, float | None)
+        for item, output in rollout.calls_since(thread.log, 0):
+            payloads.recorded_call(item, output)
+
+    assert requests
+    assert all(0 <= request.tokens < 2**42 for request in requests)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_remembered_turn_is_the_one_that_a_whole_search_finds(main, seed):
+    rng, written, turn = random.Random(seed), "", 0
+    for number in range(40):
+        kind = rng.choice(["task_started", "task_complete", "turn_aborted", "filler", "filler"])
+        turn += kind == "task_started"
+        event = {"type": kind, "turn_id": str(turn), "started_at": 1, "text": "x" * rng.randrange(200_000)}
+        written += line("event_msg", event)
+        # Now and then the file is cut short, and its last line is often unfinished.
+        size = rng.randrange(len(written)) if rng.random() < 0.1 else len(written) - rng.choice([0, 0, 99])
+        main.file.write_text(written[:size])
+
+        afresh = turns.latest_turn(main.log, Scratch(f"other-{number}"))
+        assert turns.latest_turn(main.log, Scratch(main.thread)) == afresh
+
+
 def test_text_that_quotes_a_record_is_not_taken_for_one(main):
     trail = activity.bookmark(main.log)
     main.add("event_msg", type="task_started", turn_id="t", started_at=1, collaboration_mode_kind="plan")
@@ -83,7 +137,7 @@ def test_text_that_quotes_a_record_is_not_taken_for_one(main):
     main.add("response_item", type="function_call_output", output=quoted)
     main.add("event_msg", type="item_completed", item={"result": json.loads(quoted)})
 
-    turn = rollout.latest_turn(main.log)
+    turn = turns.latest_turn(main.log, Scratch(main.thread))
     assert (turn.planning, turn.ended_at) == (True, None)
     assert activity.read(main.log, trail).interrupted_at is None
 

@@ -16,7 +16,9 @@ def test_reasoning_is_output_and_zeros_are_unknown():
     request = records.request({"id": "p", "tokens": tokens, "cost": 0}, "model", "main")
 
     assert (request.tokens, request.cache_read, request.usd) == (455, 600, None)
-    assert records.request({"id": "p", "tokens": {"input": 0}, "cost": 0}, "model", "main") is None
+    assert (
+        records.request({"id": "p", "tokens": {"input": 0, "output": 0}, "cost": 0}, "model", "main") is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,6 +66,7 @@ def test_the_users_permissions_stand_for_every_agent_and_for_the_auditor():
     assert config["permission"] == {
         **permission,
         "external_directory": {"*": "deny", "/s/objectives/*": "allow"},
+        "edit": {"*objectives/goal-????????.md": "deny"},
     }
     auditor = config["agent"]["goal-auditor"]
     assert list(auditor["permission"]["read"].items())[-1] == ("secrets/*", "deny")

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from goalkeeper.core.facts import Request
 from goalkeeper.engine.host import Activity
+from goalkeeper.hosts.amounts import MISREAD, count
 from goalkeeper.hosts.jsonl import Cursor
 from goalkeeper.system.process import pid_of
 
@@ -216,7 +217,7 @@ class _Reading:
             if at < self._since - 0.001 and (not from_end or at > self._since - _FLUSH_LAG):
                 return
             self._take_row(row, at, is_main)
-        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
+        except MISREAD:
             if isinstance(row, dict) and (row.get("type") == "assistant" or b'"came":' in line):
                 self.problem = "the transcript records usage in a form that this goalkeeper can't read"
 
@@ -266,15 +267,9 @@ def _request(request_id: str, model: str, source: str, usage: dict[str, Any]) ->
         id=str(request_id),
         model=str(model),
         source=source,
-        input=_count(usage["input_tokens"]),
-        cache_write=_count(usage.get("cache_creation_input_tokens") or 0),
-        cache_write_1h=_count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0),
-        cache_read=_count(usage.get("cache_read_input_tokens") or 0),
-        output=_count(usage["output_tokens"]),
+        input=count(usage["input_tokens"]),
+        cache_write=count(usage.get("cache_creation_input_tokens") or 0),
+        cache_write_1h=count((usage.get("cache_creation") or {}).get("ephemeral_1h_input_tokens") or 0),
+        cache_read=count(usage.get("cache_read_input_tokens") or 0),
+        output=count(usage["output_tokens"]),
     )
-
-
-def _count(tokens: Any) -> int:
-    if not 0 <= tokens < 2**40:
-        raise ValueError(tokens)
-    return int(tokens)

@@ -8,6 +8,7 @@ import time
 
 from goalkeeper.core.facts import Request
 from goalkeeper.engine.host import Activity
+from goalkeeper.hosts.amounts import MISREAD, count
 from goalkeeper.hosts.codex import rollout
 from goalkeeper.hosts.jsonl import Cursor
 
@@ -40,11 +41,6 @@ def find_rollout(beside: str, thread: str) -> str:
     sessions = os.path.normpath(os.path.join(beside, *[os.pardir] * 4))
     pattern = os.path.join(glob.escape(sessions), "*", "*", "*", f"rollout-*{glob.escape(thread)}*.jsonl")
     return max(glob.glob(pattern), default="")
-
-
-def running_subagents(trail: Mapping[str, Any] | None) -> int:
-    logs = trail["subagents"].values() if trail else ()
-    return sum(rollout.latest_turn(log).ended_at is None for log in logs if log)
 
 
 def read(log: str, trail: Mapping[str, Any]) -> Activity:
@@ -96,7 +92,7 @@ class _Reading:
             row = json.loads(line)
             if (at := rollout.time_of(row)) >= self._since - 0.001:
                 self._take_row(row["type"], row["payload"], at, path)
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except MISREAD:
             if _USAGE in line:
                 self.problem = "the rollout records usage in a form that this goalkeeper can't read"
 
@@ -113,23 +109,23 @@ class _Reading:
                 self.interrupted_at = at
         elif item := payload.get("item"):
             for thread in item.get("receiver_thread_ids") or [item.get("agent_thread_id")]:
-                if thread and thread not in os.path.basename(self._log):
+                if isinstance(thread, str) and thread not in os.path.basename(self._log):
                     self.subagents.setdefault(thread, "")
 
 
 def _request(record: Mapping[str, Any], source: str) -> Request:
     usage = record["usage"]
     read, written = (
-        int(usage.get("cached_input_tokens") or 0),
-        int(usage.get("cache_write_input_tokens") or 0),
+        count(usage.get("cached_input_tokens") or 0),
+        count(usage.get("cache_write_input_tokens") or 0),
     )
     return Request(
         id=str(record["response_id"]),
         model=str(record.get("model") or ""),
         source=source,
         # Codex's count of input includes what went through the cache.
-        input=max(0, int(usage["input_tokens"]) - read - written),
+        input=max(0, count(usage["input_tokens"]) - read - written),
         cache_write=written,
         cache_read=read,
-        output=int(usage["output_tokens"]),
+        output=count(usage["output_tokens"]),
     )

@@ -11,7 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from goalkeeper.hosts.hook_output import Output, Payload
 
-_ALWAYS = ("SessionStart", "SessionEnd", "UserPromptSubmit")
+# The events that matter with no goal too.
+ALWAYS = ("SessionStart", "SessionEnd", "UserPromptSubmit")
 # Without these, Codex asks for approval of each call, and `codex exec` refuses it.
 _HARMLESS = {"destructiveHint": False, "openWorldHint": False}
 
@@ -27,7 +28,7 @@ def _failed(payload: Payload, error: Exception) -> Output:
 
     from goalkeeper.core.step import REFUSE
     from goalkeeper.engine.host import Reply
-    from goalkeeper.hosts.codex import payloads, rollout
+    from goalkeeper.hosts.codex import payloads, turns
     from goalkeeper.hosts.hook_output import dropped_prompt, output, relaying
     from goalkeeper.system.failures import explain
 
@@ -41,14 +42,14 @@ def _failed(payload: Payload, error: Exception) -> Output:
     if event == "PreToolUse" and _is_our_tool(payload):
         return output(payload, told, **relaying(payload, Reply(action=REFUSE, to_agent=line)))
     is_command = payloads.command_arguments(str(payload.get("prompt"))) is not None
-    if is_command and not rollout.is_under_way(payload.get("transcript_path") or ""):
+    if is_command and not turns.is_under_way(payload.get("transcript_path") or "", scratch):
         return dropped_prompt(Reply(to_user=line))
     return output(payload, told)
 
 
 def _handle(payload: Payload) -> Output:
     event = payload.get("hook_event_name", "")
-    if not (event in _ALWAYS or _is_our_tool(payload) or Scratch(payload["session_id"]).read(DRIVING)):
+    if not (event in ALWAYS or _is_our_tool(payload) or Scratch(payload["session_id"]).read(DRIVING)):
         return {}
     from goalkeeper.engine.engine import Engine
     from goalkeeper.hosts.codex.event import Event

@@ -7,7 +7,7 @@ import time
 from goalkeeper.core.facts import TurnEnd
 from goalkeeper.core.step import HALT, PROCEED
 from goalkeeper.engine.host import Reply
-from goalkeeper.hosts.codex import activity, brake, payloads, rollout, rounds
+from goalkeeper.hosts.codex import brake, payloads, rounds, turns
 from goalkeeper.hosts.codex.event import keep
 from goalkeeper.hosts.codex.host import TOOL_PREFIX
 from goalkeeper.hosts.codex.scratch import DRIVING, Scratch
@@ -106,7 +106,7 @@ def _woken(event: Event, message: str) -> Reply:
     from goalkeeper.engine.waking import woken
     from goalkeeper.hosts.codex.watcher import WAKE_UP
 
-    planning = rollout.latest_turn(event.log).planning
+    planning = turns.latest_turn(event.log, event.scratch).planning
     return woken(event.engine, event.conversation, ours=message == WAKE_UP, planning=planning)
 
 
@@ -117,14 +117,14 @@ def _answer(event: Event, reply: Reply, *, wanted: bool) -> Output:
     _follow_goal(event)
     if wanted:
         return output(event.payload, reply)
-    if not rollout.is_under_way(event.log):
+    if not turns.is_under_way(event.log, event.scratch):
         return dropped_prompt(reply.replace(to_user=reply.to_user or "goalkeeper: nothing to do."))
     # Dropping a prompt that was typed during a turn would end the turn, and the loop with it.
     return output(event.payload, reply.then(Reply(to_agent=_ANSWERED)).then(rounds.report(event, [])))
 
 
 def _before_request(event: Event) -> Output:
-    if not event.agent and rollout.latest_turn(event.log).trigger == "goal":
+    if not event.agent and turns.latest_turn(event.log, event.scratch).trigger == "goal":
         from goalkeeper.engine.conversations import stood_down
 
         keep(event.scratch, stood_down(event.engine, event.conversation, _BUILT_IN_GOAL))
@@ -185,6 +185,7 @@ def _after_tool(event: Event) -> Output:
 
 
 def _stop(event: Event) -> Output:
+    event.engine.expect_scan(event.conversation)
     from goalkeeper.engine.loop import turn_ended
 
     rounds.end(event)
@@ -192,8 +193,8 @@ def _stop(event: Event) -> Output:
     trail = event.engine.look(goal.id, event.conversation).goal.trail if goal else None
     end = TurnEnd(
         last_message=event.payload.get("last_assistant_message") or "",
-        planning=rollout.latest_turn(event.log).planning,
-        running_subagents=activity.running_subagents(trail),
+        planning=turns.latest_turn(event.log, event.scratch).planning,
+        running_subagents=turns.running_subagents(event.conversation.driver.conversation, trail),
     )
     reply = event.with_kept(turn_ended(event.engine, event.conversation, end))
     if reply.action != PROCEED and event.is_in_codex_exec():

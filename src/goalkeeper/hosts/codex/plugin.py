@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
+
+from goalkeeper.hosts.codex.entry import ALWAYS
+from goalkeeper.hosts.codex.scratch import DRIVING, HALTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,7 +15,10 @@ if TYPE_CHECKING:
 
 NAME = "goalkeeper"
 PLUGIN_ID = f"{NAME}@{NAME}"
-_START = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "start.py")
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_START = os.path.join(os.path.dirname(_HERE), "start.py")
+_ONLY_IF = os.path.join(_HERE, "only_if.sh")
+_GONE = "goalkeeper is not where it was when this plugin was installed. Run goalkeeper install codex again."
 
 # Checks and waits have limits of their own, which no timeout of Codex's may cut short.
 _UNLIMITED = {"timeout": 30 * 24 * 3600}
@@ -35,15 +42,25 @@ def command_line(program: str) -> list[str]:
     return [sys.executable, "-I", "-S", _START, "codex", program]
 
 
-def hooks() -> dict[str, Any]:
+def _hook_command(event: str) -> str:
     import shlex
     import subprocess
 
     words = command_line("hook")
+    if sys.platform == "win32":
+        return subprocess.list2cmdline(words)
+    if event not in ALWAYS:
+        # Before one of Codex's own tools there is nothing to do but deny it.
+        words = ["/bin/sh", _ONLY_IF, HALTED if event == "PreToolUse" else DRIVING, *words]
+    # A missing script would exit with 2, which to Codex means "block".
+    otherwise = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
     # With `exec`, the hook's parent is Codex whatever the user's shell.
-    command = subprocess.list2cmdline(words) if sys.platform == "win32" else f"exec {shlex.join(words)}"
+    return f"test -f {shlex.quote(_START)} && exec {shlex.join(words)}; {shlex.join(otherwise)}"
+
+
+def hooks() -> dict[str, Any]:
     return {
-        event: [{"hooks": [{"type": "command", "command": command, **limits}]}]
+        event: [{"hooks": [{"type": "command", "command": _hook_command(event), **limits}]}]
         for event, limits in _EVENTS.items()
     }
 

@@ -9,7 +9,7 @@ import json
 
 from goalkeeper.core.goal import Driver
 from goalkeeper.engine.host import Conversation
-from goalkeeper.hosts.codex import rollout
+from goalkeeper.hosts.codex import turns
 from goalkeeper.hosts.codex.scratch import PRESENT, Scratch, conversations
 from goalkeeper.system import process
 
@@ -47,7 +47,7 @@ def arrive(new: Conversation) -> Conversation | None:
         if (other.driver.process, other.folder) == (driver.process, new.folder)
         and not other.driver.is_same(driver)
         # Codex allows no /clear during a turn.
-        and rollout.latest_turn(other.driver.log).ended_at
+        and turns.latest_turn(other.driver.log, Scratch(other.driver.conversation)).ended_at
     ]
     Scratch(driver.conversation).write(PRESENT, pack(new))
     return candidates[0] if len(candidates) == 1 else None

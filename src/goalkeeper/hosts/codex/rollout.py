@@ -6,7 +6,7 @@ import json
 import time
 from datetime import datetime
 
-from goalkeeper.core.record import Record
+from goalkeeper.hosts.amounts import MISREAD
 from goalkeeper.hosts.jsonl import latest_lines
 
 TYPE_CHECKING = False
@@ -17,31 +17,29 @@ if TYPE_CHECKING:
     Row = dict[str, Any]
 
 _PATIENCE_SECONDS = 1.5
-_TURN_ENDS = ("task_complete", "turn_aborted")
-
-
-class Turn(Record):
-    """A turn as Codex counts them. Continuations from a Stop hook are all part of one."""
-
-    id: str = ""
-    # user, exec, queue, or goal for a continuation of Codex's built-in goal
-    trigger: str = ""
-    planning: bool = False
-    ended_at: float | None = None
-    error: Mapping[str, Any] | None = None
+# A command's record is written as it ends, so this much of the rollout's end is enough to search.
+_RECENT_BYTES = 1 << 23
 
 
 def time_of(row: Row) -> float:
     return datetime.fromisoformat(row["timestamp"]).timestamp()
 
 
-def latest_rows(log: str, holding: str) -> Iterator[Row]:
-    for line in latest_lines(log, holding.encode()):
+def part(record: Mapping[str, Any], name: str) -> dict[str, Any]:
+    """A field that should be an object. Anything else in its place is ignored."""
+    value = record.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def latest_rows(log: str, holding: str, after: int = 0) -> Iterator[Row]:
+    """Only rows that have a time and a payload."""
+    for line in latest_lines(log, holding.encode(), after):
         try:
             row = json.loads(line)
-        except ValueError:
+            is_whole = time_of(row) and part(row, "payload")
+        except MISREAD:
             continue
-        if isinstance(row, dict) and isinstance(row.get("payload"), dict):
+        if is_whole:
             yield row
 
 
@@ -56,29 +54,6 @@ def last(log: str, kind: str) -> dict[str, Any]:
     return next((row["payload"] for row in _latest(log, kind)), {})
 
 
-def latest_turn(log: str) -> Turn:
-    turn, end = Turn(), None
-    for row in latest_rows(log, '"started_at":'):
-        event = row["payload"]
-        if event.get("type") in _TURN_ENDS:
-            end = end or row
-        elif event.get("type") == "task_started":
-            turn.id = event.get("turn_id") or ""
-            turn.trigger = (event.get("turn_attribution") or {}).get("turn_trigger") or ""
-            turn.planning = event.get("collaboration_mode_kind") == "plan"
-            break
-    if end and end["payload"].get("turn_id") == turn.id:
-        turn.ended_at, turn.error = time_of(end), end["payload"].get("error")
-    return turn
-
-
-def is_under_way(log: str) -> bool:
-    """Whether the latest turn has had its prompt, so that another one would join it."""
-    turn = latest_turn(log)
-    prompt = next(latest_rows(log, '"type":"UserMessage"'), None)
-    return turn.trigger == "goal" or (prompt is not None and prompt["payload"].get("turn_id") == turn.id)
-
-
 def _soon(log: str, condition: Callable[[], object]) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while log and not condition() and time.monotonic() < deadline:
@@ -89,13 +64,14 @@ def exit_status(log: str, call_id: str) -> int | None:
     """Of a command that has ended. Codex records none for one that its sandbox seems to have stopped."""
 
     def records() -> list[dict[str, Any]]:
-        for row in latest_rows(log, f'"{call_id}"'):
-            if (item := row["payload"].get("item") or {}).get("type") == "CommandExecution":
+        for row in latest_rows(log, f'"{call_id}"', -_RECENT_BYTES):
+            if (item := part(row["payload"], "item")).get("type") == "CommandExecution":
                 return [item]
         return []
 
     _soon(log, records)
-    return next((item.get("exit_code") for item in records()), None)
+    status = next((item.get("exit_code") for item in records()), None)
+    return status if type(status) is int else None
 
 
 def wait_for_usage(log: str, since: float) -> None:
@@ -111,7 +87,7 @@ def calls_since(log: str, since: float) -> list[tuple[dict[str, Any], object]]:
         if time_of(row) < since:
             break
         if "output" in item:
-            outputs[item.get("call_id")] = item["output"]
+            outputs[str(item.get("call_id"))] = item["output"]
         elif "name" in item:
-            calls.append((item, outputs.get(item.get("call_id"))))
+            calls.append((item, outputs.get(str(item.get("call_id")))))
     return calls[::-1]

@@ -8,7 +8,7 @@ from goalkeeper.system.home import state_home, write_private
 
 # The conversation is open.
 PRESENT = "present"
-# A goal has the conversation. Without this, the frequent hooks end at once.
+# A goal has the conversation. Without this, the frequent hooks end at once: see only_if.sh.
 DRIVING = "driving"
 # The conversation's watcher.
 WATCHER = "watcher"
@@ -18,6 +18,8 @@ TOLD = "told"
 FOR_AGENT, FOR_USER = "for-agent", "for-user"
 # When an agent's latest request went out. It stays until the engine has ruled on the reply.
 UNRULED = "unruled"
+# An agent's latest turn, as of some point in its rollout.
+TURN = "turn"
 # An agent was told to stop. It holds a character for each of its requests since.
 HALTED = "halted"
 

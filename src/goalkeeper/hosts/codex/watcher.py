@@ -6,7 +6,7 @@ import time
 
 from goalkeeper.engine import conversations, loop, waking
 from goalkeeper.engine.host import Reply
-from goalkeeper.hosts.codex import activity, rollout
+from goalkeeper.hosts.codex import turns
 from goalkeeper.hosts.codex.event import keep
 from goalkeeper.hosts.codex.host import PROGRAM
 from goalkeeper.hosts.codex.scratch import DRIVING, WATCHER, Scratch
@@ -53,23 +53,30 @@ def due_message(engine: Engine, conversation: Conversation) -> str:
     if waking.wake_due(engine, conversation):
         return WAKE_UP
     goal = engine.goal_of(conversation)
-    if goal and goal.reason == "background" and not activity.running_subagents(goal.trail):
+    if (
+        goal
+        and goal.reason == "background"
+        and not turns.running_subagents(conversation.driver.conversation, goal.trail)
+    ):
         return SUBAGENTS_DONE
     return ""
 
 
+def _latest_turn(conversation: Conversation) -> turns.Turn:
+    return turns.latest_turn(conversation.driver.log, Scratch(conversation.driver.conversation))
+
+
 def account_for_ended_turn(engine: Engine, conversation: Conversation) -> Reply:
     """Tell the engine if a turn that it takes to be running is over."""
-    log = conversation.driver.log
     # Read before the goal: a Stop hook has saved its ruling by the time that Codex records the end.
-    turn, goal = rollout.latest_turn(log), engine.goal_of(conversation)
+    turn, goal = _latest_turn(conversation), engine.goal_of(conversation)
     if not (goal and goal.turn and turn.ended_at and turn.ended_at >= goal.turn.prompted_at):
         return Reply()
     if not turn.error:
         return conversations.closed(engine, conversation, _CUT_OFF)
     from goalkeeper.hosts.codex.failures import failure
 
-    return loop.turn_failed(engine, conversation, failure(log, turn.error))
+    return loop.turn_failed(engine, conversation, failure(conversation.driver.log, turn.error))
 
 
 def watch(engine: Engine, conversation: Conversation) -> None:
@@ -127,7 +134,7 @@ def _await_delivery(engine: Engine, conversation: Conversation) -> str:
     goal = engine.goal_of(conversation)
     asleep, deadline = state(), time.monotonic() + _DELIVERY_SECONDS
     while goal and goal.wake and not goal.turn and state() == asleep:
-        if rollout.latest_turn(conversation.driver.log).ended_at is None:
+        if _latest_turn(conversation).ended_at is None:
             deadline = time.monotonic() + _DELIVERY_SECONDS
         if time.monotonic() > deadline or not process.is_alive(conversation.driver.process):
             return "Codex didn't take up the message in its queue"

@@ -7,6 +7,7 @@ import threading
 from goalkeeper.core.facts import Failure, TurnEnd
 from goalkeeper.core.step import PROCEED
 from goalkeeper.engine import conversations, evidence, loop
+from goalkeeper.hosts.amounts import MISREAD
 from goalkeeper.hosts.opencode import failures, records
 from goalkeeper.hosts.opencode.session import REFUSED, Interruption
 
@@ -58,10 +59,15 @@ def _part(instance: Instance, event: Json) -> None:
 def _charge(instance: Instance, session: Session, step_finish: Json) -> None:
     reply = session.reply or {}
     source = "compaction" if reply.get("summary") else "subagent" if session.agent else "main"
-    request, goal = records.request(step_finish, reply.get("modelID", ""), source), instance.goal_of(session)
-    if request and goal and goal.attached:
-        conversation = instance.conversation(session).replace(requests=[request])
-        instance.show(instance.engine.apply(goal.id, lambda step: None, conversation))
+    goal, conversation = instance.goal_of(session), instance.conversation(session)
+    if not (goal and goal.attached):
+        return
+    try:
+        request = records.request(step_finish, reply.get("modelID", ""), source)
+        conversation.requests = [request] if request else []
+    except MISREAD:
+        conversation.problem = "OpenCode reports usage in a form that this goalkeeper can't read"
+    instance.show(instance.engine.apply(goal.id, lambda step: None, conversation))
 
 
 def _context_lost(instance: Instance, event: Json) -> None:

@@ -7,6 +7,7 @@ import os
 
 from goalkeeper.core.facts import Request, ToolCall
 from goalkeeper.engine.tool_specs import TOOLS
+from goalkeeper.hosts.amounts import amount, count
 from goalkeeper.hosts.opencode.host import HOST, TOOL_PREFIX
 
 TYPE_CHECKING = False
@@ -22,21 +23,20 @@ _TASK_NOTIFICATION = "<task id="
 
 
 def request(step_finish: Json, model: str, source: str) -> Request | None:
-    """None where the provider gave no usage, for which OpenCode writes zeros."""
-    tokens = step_finish.get("tokens") or {}
+    """None where the provider gave no usage, for which OpenCode writes zeros. May raise `MISREAD`."""
+    tokens = step_finish["tokens"]
     cache = tokens.get("cache") or {}
     counts = {
-        "input": tokens.get("input", 0),
-        "cache_write": cache.get("write", 0),
-        "cache_read": cache.get("read", 0),
-        "output": tokens.get("output", 0) + tokens.get("reasoning", 0),
+        "input": count(tokens["input"]),
+        "cache_write": count(cache.get("write", 0)),
+        "cache_read": count(cache.get("read", 0)),
+        "output": count(tokens["output"]) + count(tokens.get("reasoning", 0)),
     }
     if not any(counts.values()):
         return None
     # Likewise, a cost of zero means that it has no price for the model.
-    return Request(
-        id=step_finish["id"], model=model, source=source, usd=step_finish.get("cost") or None, **counts
-    )
+    usd = amount(step_finish.get("cost") or 0) or None
+    return Request(id=str(step_finish["id"]), model=str(model), source=source, usd=usd, **counts)
 
 
 def is_finished_call(part: Json) -> bool:
