@@ -1,7 +1,7 @@
-"""Times Claude Code's hooks and the terminal commands against the floor, side by side in one run.
+"""Times hooks, tools and commands for Claude Code and Codex against the floor, side by side in one run.
 
-Each hook is started as the plugin's hooks.json starts it, with a payload like the host's.
-Usage: python bench/speed.py [--runs N] [--quick]
+Each hook is started as its host starts it, with a payload like the host's.
+Usage: python bench/speed.py [--runs N] [--quick] [--host claude|codex]
 """
 
 import argparse
@@ -10,15 +10,17 @@ import statistics
 import sys
 import tempfile
 import time
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from goalkeeper.core.goal import Entry
 from goalkeeper.store.store import Store
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from harness.hooks import Hooks
+from harness.hooks import CodexHooks, Hooks
 
 FLOOR = [sys.executable, "-I", "-S", "-c", "import json,sqlite3"]
+HOSTS = {"claude": Hooks, "codex": CodexHooks}
 
 
 def write_files(top, count):
@@ -31,15 +33,17 @@ def write_files(top, count):
         os.utime(file, (1e9, 1e9))
 
 
-def set_up(folder, files, transcript_bytes=4000, untracked=0, git=True):
-    hooks = Hooks(folder)
+def set_up(hooks, files, transcript_bytes=4000, untracked=0, large_file=0, git=True):
     write_files(hooks.project / "src", files)
     if git:
         hooks.commit()
     write_files(hooks.project / "untracked", untracked)
+    if large_file:
+        with (hooks.project / "data.bin").open("wb") as file:
+            file.truncate(large_file)
     line = '{"type":"attachment","text":"' + "x" * 968 + '"}\n'
-    hooks.log.write_text(line * (transcript_bytes // len(line)))
-    return hooks
+    with hooks.log.open("a") as log:
+        log.write(line * (transcript_bytes // len(line)))
 
 
 def fill_ledger(hooks, count):
@@ -60,24 +64,28 @@ def timed(call, expected=""):
     return seconds
 
 
+def tool_call(hooks):
+    return sum(map(timed, hooks.around_tool()))
+
+
 def cases(hooks):
     def turn_end():
         (hooks.project / "src" / "0" / "module_0.py").write_text(f"value = {time.time_ns()}\n")
         return timed(hooks.stop(), "Goal still open")
 
-    shell = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "tool_response": {}}
     claim = [{"requirement": 1, "proof": "Done.", "command": "never ran"}]
     git_status = "exec git --no-optional-locks status --porcelain=v2 -z -uall >/dev/null"
     return {
         "floor": lambda: timed(hooks.call(*FLOOR)),
-        "git status": lambda: timed(hooks.call("sh", "-c", git_status)),
+        "`git status`": lambda: timed(hooks.call("sh", "-c", git_status)),
         "turn end": turn_end,
-        "tool call": lambda: timed(hooks.tool_call()),
-        "witness": lambda: timed(hooks.event("PostToolUse", **shell)),
-        "gates": lambda: timed(hooks.tool("complete", evidence=claim), "Not complete"),
+        "tool call": lambda: tool_call(hooks),
+        "witness": lambda: timed(hooks.shell_ran()),
+        "`complete`": lambda: timed(hooks.tool("complete", evidence=claim), "Not complete"),
+        "`status` tool": lambda: timed(hooks.tool("status"), "Port the service"),
         "message": lambda: timed(hooks.event("UserPromptSubmit", prompt="How is it?"), "stays open"),
-        "slash status": lambda: timed(hooks.command("status"), "Active"),
-        "terminal status": lambda: timed(hooks.terminal("status"), "Active"),
+        "`status`": lambda: timed(hooks.command("status"), "Active"),
+        "`budget`": lambda: timed(hooks.command("budget --turns 9000"), "9,000"),
     }
 
 
@@ -92,20 +100,28 @@ SIZES = {
     "1,000 files, no git": {"files": 1000, "git": False},
     "5,000 files": {"files": 5000},
     "50,000 files": {"files": 50_000},
+    "20 files, one of 2 GB untracked": {"files": 20, "large_file": 2 << 30},
     "20 files, 20,000 untracked": {"files": 20, "untracked": 20_000},
 }
 
 
-def measure(runs, entries=10, **size):
-    with tempfile.TemporaryDirectory() as folder:
-        hooks = set_up(Path(folder).resolve(), **size)
+@contextmanager
+def project(kind, **size):
+    with tempfile.TemporaryDirectory() as folder, closing(kind(Path(folder).resolve())) as hooks:
+        set_up(hooks, **size)
+        yield hooks
+
+
+def measure(kind, runs, entries=10, **size):
+    with project(kind, **size) as hooks:
         once = {
-            "no goal": statistics.median(timed(hooks.tool_call()) for _ in range(runs)),
-            "set": timed(hooks.command("--turns 9000 --tokens 900M Port the service"), "<objective>"),
+            "tool call, no goal": statistics.median(tool_call(hooks) for _ in range(runs)),
+            "`set`": timed(hooks.command("--turns 9000 --tokens 900M Port the service"), "<objective>"),
         }
         fill_ledger(hooks, entries)
         # The cases take turns, so that a busy moment weighs on all alike. The first round compiles.
         rounds = [{name: case() for name, case in cases(hooks).items()} for _ in range(runs + 1)][1:]
+        hooks.event("SessionEnd").run()
     cells = {}
     for name in rounds[0]:
         cells[name] = f"{statistics.median(times[name] for times in rounds) * 1000:.0f}"
@@ -118,13 +134,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=21)
     parser.add_argument("--quick", action="store_true", help="only up to 1,000 files")
+    parser.add_argument("--host", choices=HOSTS, action="append", help="default: all")
     options = parser.parse_args()
-    for number, (name, size) in enumerate(list(SIZES.items())[: 4 if options.quick else None]):
-        cells = measure(options.runs, **size)
-        if not number:
-            print(f"| Milliseconds (times the floor) | {' | '.join(cells)} |")
-            print(f"|---{'|--:' * len(cells)}|")
-        print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
+    for host in options.host or HOSTS:
+        sizes = list(SIZES.items())[: 4 if options.quick else None]
+        for number, (name, size) in enumerate(sizes):
+            cells = measure(HOSTS[host], options.runs, **size)
+            if not number:
+                print(f"\n| {host} | {' | '.join(cells)} |")
+                print(f"|---{'|--:' * len(cells)}|")
+            print(f"| {name} | {' | '.join(cells.values())} |", flush=True)
+    if not options.quick:
+        with project(Hooks, files=200_000, git=False) as hooks:
+            seconds = timed(hooks.command("Port the service"), "too many to follow")
+        print(f"\nA folder of 200,000 files with no git is refused in {seconds * 1000:.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -22,9 +22,12 @@ class JudgingDialect(ClaudeDialect):
     def interlude(self, request):
         if request.source != SIDE or "stopping condition" not in request.new_text:
             return None
-        is_met = self._sandbox.run(*shlex.split(CHECK)).returncode == 0
+        is_met = self.is_met()
         reason = "The tests pass." if is_met else "Nothing in the transcript shows that the tests pass."
         return say(json.dumps({"ok": is_met, "reason": reason}))
+
+    def is_met(self):
+        return self._sandbox.run(*shlex.split(CHECK)).returncode == 0
 
 
 class JudgedClaude(Claude):
