@@ -89,6 +89,7 @@ def test_the_brief_comes_once_a_context_and_again_when_the_objective_changes(wor
         ("\ufeffÀ toi: {objective_start} {}\r\n\r\nGo.\r\n".encode(), "À toi: Port it {}\n\nGo.", ""),
         (b"{objectiv}", "Goal still open", "{objectiv}"),
         ("À toi".encode("utf-16"), "Goal still open", "UTF-8"),
+        ("\ufeff\r\n".encode(), "Goal still open", "is empty"),
     ],
 )
 def test_a_user_can_override_a_prompt_and_is_told_when_it_is_unusable(world, chat, saved, heard, warned):

@@ -30,6 +30,8 @@ def render(name: str, value_of: Callable[[str], str | None], overrides: str = ""
             template = file.read().removeprefix("\ufeff").strip()
     except (OSError, UnicodeError) as error:
         raise TemplateError(f"The prompt {path} can't be read as UTF-8: {error}") from error
+    if not template:
+        raise TemplateError(f"The prompt {path} is empty.")
 
     def fill(piece: str) -> str:
         key, brace, rest = piece.partition("}")
