@@ -28,7 +28,9 @@ def write_files(top, count):
         name = f"test_{number}.py" if number % 10 == 9 else f"module_{number}.py"
         file = top / str(number // 50) / name
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_text(f"def test_{number}():\n    assert {number}\n" * 20)
+        file.write_text(
+            "".join(f"def test_{number}_{n}():\n    assert f({n}) == {number}\n" for n in range(20))
+        )
         # Git reads a file again for as long as it is as new as the index.
         os.utime(file, (1e9, 1e9))
 
@@ -44,6 +46,12 @@ def set_up(hooks, files, transcript_bytes=4000, untracked=0, large_file=0, git=T
     line = '{"type":"attachment","text":"' + "x" * 968 + '"}\n'
     with hooks.log.open("a") as log:
         log.write(line * (transcript_bytes // len(line)))
+
+
+def bend_tests(hooks, count):
+    """So that a claim goes as far as the test guard, the last gate before the checks."""
+    for file in sorted(hooks.project.glob("src/*/test_*.py"))[:count]:
+        file.write_text(file.read_text().replace("==", "!=", 1))
 
 
 def fill_ledger(hooks, count):
@@ -73,7 +81,7 @@ def cases(hooks):
         (hooks.project / "src" / "0" / "module_0.py").write_text(f"value = {time.time_ns()}\n")
         return timed(hooks.stop(), "Goal still open")
 
-    claim = [{"requirement": 1, "proof": "Done.", "command": "never ran"}]
+    claim = [{"requirement": 1, "proof": "Done."}]
     git_status = "exec git --no-optional-locks status --porcelain=v2 -z -uall >/dev/null"
     return {
         "floor": lambda: timed(hooks.call(*FLOOR)),
@@ -81,7 +89,7 @@ def cases(hooks):
         "turn end": turn_end,
         "tool call": lambda: tool_call(hooks),
         "witness": lambda: timed(hooks.shell_ran()),
-        "`complete`": lambda: timed(hooks.tool("complete", evidence=claim), "Not complete"),
+        "`complete`": lambda: timed(hooks.tool("complete", evidence=claim), "assertion"),
         "`status` tool": lambda: timed(hooks.tool("status"), "Port the service"),
         "message": lambda: timed(hooks.event("UserPromptSubmit", prompt="How is it?"), "stays open"),
         "`status`": lambda: timed(hooks.command("status"), "Active"),
@@ -100,6 +108,7 @@ SIZES = {
     "1,000 files, no git": {"files": 1000, "git": False},
     "5,000 files": {"files": 5000},
     "50,000 files": {"files": 50_000},
+    "50,000 files, 100 test files changed": {"files": 50_000, "changed_tests": 100},
     "20 files, one of 2 GB untracked": {"files": 20, "large_file": 2 << 30},
     "20 files, 20,000 untracked": {"files": 20, "untracked": 20_000},
 }
@@ -112,13 +121,14 @@ def project(kind, **size):
         yield hooks
 
 
-def measure(kind, runs, entries=10, **size):
+def measure(kind, runs, entries=10, changed_tests=1, **size):
     with project(kind, **size) as hooks:
         once = {
             "tool call, no goal": statistics.median(tool_call(hooks) for _ in range(runs)),
             "`set`": timed(hooks.command("--turns 9000 --tokens 900M Port the service"), "<objective>"),
         }
         fill_ledger(hooks, entries)
+        bend_tests(hooks, changed_tests)
         # The cases take turns, so that a busy moment weighs on all alike. The first round compiles.
         rounds = [{name: case() for name, case in cases(hooks).items()} for _ in range(runs + 1)][1:]
         hooks.event("SessionEnd").run()

@@ -1,6 +1,5 @@
 """The fixtures of the harness. Its guide is in harness/__init__.py."""
 
-from pathlib import Path
 
 import pytest
 from harness import network
@@ -10,8 +9,6 @@ from harness.hosts.opencode import OpenCode
 from harness.sandbox import Sandbox
 
 DRIVERS = {driver.name: driver for driver in (Claude, OpenCode, Codex)}
-ADAPTERS = Path(__file__).parents[1] / "src" / "goalkeeper" / "hosts"
-SUPPORTED_HOSTS = [name for name in DRIVERS if name == "claude" or (ADAPTERS / name / "install.py").exists()]
 FAILURE_REPORTERS = pytest.StashKey[list]()
 
 
@@ -87,7 +84,7 @@ def pytest_generate_tests(metafunc):
     """A scenario runs on each host that can do what it needs. docs/hosts.md has the same limits in words."""
     if "host" in metafunc.fixturenames:
         needs = {need for marker in metafunc.definition.iter_markers("needs") for need in marker.args}
-        able = [name for name in SUPPORTED_HOSTS if not needs & set(DRIVERS[name].lacks)]
+        able = [name for name, driver in DRIVERS.items() if not needs & set(driver.lacks)]
         metafunc.parametrize("host", able, indirect=True)
 
 

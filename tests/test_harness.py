@@ -51,12 +51,6 @@ for message in map(json.loads, sys.stdin):
 """
 
 
-@pytest.fixture(params=["claude", "opencode", "codex"])
-def host(request, start_host):
-    """Every host that has a driver, whether or not goalkeeper supports it."""
-    return start_host(request.param)
-
-
 def test_tools_run_and_their_results_come_back(host):
     host.project.commit(files={"old.txt": "before\n"})
     host.script(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import time
 
 from goalkeeper.engine.host import Reply
@@ -53,6 +52,8 @@ def before_request(event: Event) -> None:
     """Returns once the request may go out. Esc ends a hook that is holding one back."""
     if not is_engaged(event):
         return
+    import signal
+
     from goalkeeper.engine.supervision import await_end
 
     await_end(event.engine, event.conversation)

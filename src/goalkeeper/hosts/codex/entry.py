@@ -48,19 +48,19 @@ def _failed(payload: Payload, error: Exception) -> Output:
 
 
 def _handle(payload: Payload) -> Output:
-    event = payload.get("hook_event_name", "")
-    if not (event in ALWAYS or _is_our_tool(payload) or Scratch(payload["session_id"]).read(DRIVING)):
+    name = payload.get("hook_event_name", "")
+    if not (name in ALWAYS or _is_our_tool(payload) or Scratch(payload["session_id"]).read(DRIVING)):
         return {}
-    from goalkeeper.engine.engine import Engine
     from goalkeeper.hosts.codex.event import Event
     from goalkeeper.hosts.codex.hooks import HANDLERS
-    from goalkeeper.hosts.registry import find_host
 
-    engine = Engine(find_host)
+    if name not in HANDLERS:
+        return {}
+    event = Event(payload)
     try:
-        return HANDLERS[event](Event(engine, payload)) if event in HANDLERS else {}
+        return HANDLERS[name](event)
     finally:
-        engine.before_exit()
+        event.before_exit()
 
 
 def hook() -> int:

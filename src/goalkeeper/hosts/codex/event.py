@@ -19,13 +19,28 @@ _EXEC = (b"exec", b"e")
 
 
 class Event:
-    def __init__(self, engine: Engine, payload: Payload) -> None:
-        self.engine, self.payload = engine, payload
+    def __init__(self, payload: Payload) -> None:
+        self.payload = payload
+        self._engine: Engine | None = None
         self.conversation = payloads.conversation(payload)
         # A subagent has the conversation's id, but a rollout of its own.
         self.agent: str = payloads.agent(payload)
         self.log: str = payload.get("transcript_path") or ""
         self.scratch = Scratch(payload["session_id"], self.agent)
+
+    @property
+    def engine(self) -> Engine:
+        """Loaded late, since the hook before a request seldom needs it."""
+        if self._engine is None:
+            from goalkeeper.engine.engine import Engine
+            from goalkeeper.hosts.registry import find_host
+
+            self._engine = Engine(find_host)
+        return self._engine
+
+    def before_exit(self) -> None:
+        if self._engine:
+            self._engine.before_exit()
 
     def goal(self) -> Goal | None:
         return self.engine.goal_of(self.conversation)

@@ -10,7 +10,7 @@ from goalkeeper.engine.host import Reply
 from goalkeeper.hosts.codex import brake, payloads, rounds, turns
 from goalkeeper.hosts.codex.event import keep
 from goalkeeper.hosts.codex.host import TOOL_PREFIX
-from goalkeeper.hosts.codex.scratch import DRIVING, Scratch
+from goalkeeper.hosts.codex.scratch import DRIVING, WATCHER, Scratch
 from goalkeeper.hosts.hook_output import dropped_prompt, output, relaying
 from goalkeeper.system import process
 
@@ -38,7 +38,11 @@ def _follow_goal(event: Event) -> None:
         event.scratch.take(DRIVING)
     if not goal or goal.running or not goal.attached:
         brake.release(event)
-    if goal and goal.attached:
+    if (
+        goal
+        and goal.attached
+        and not (process.is_alive(event.scratch.read(WATCHER)) or event.is_in_codex_exec())
+    ):
         from goalkeeper.hosts.codex import watcher
 
         watcher.start(event)

@@ -90,7 +90,7 @@ def _read(path: str) -> str:
 
 
 def _remove(path: str) -> None:
-    from contextlib import suppress
-
-    with suppress(FileNotFoundError):
+    try:
         os.remove(path)
+    except FileNotFoundError:
+        return

@@ -31,8 +31,6 @@ _CUT_OFF = "Codex ended the turn without asking goalkeeper"
 
 
 def start(event: Event) -> None:
-    if process.is_alive(event.scratch.read(WATCHER)) or event.is_in_codex_exec():
-        return
     import subprocess
 
     from goalkeeper.hosts.codex import plugin, presence
