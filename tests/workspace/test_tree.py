@@ -220,6 +220,20 @@ def test_a_file_too_large_to_read_is_followed_all_the_same(project, monkeypatch,
     assert project.scan().digest not in (0, first.digest)
 
 
+def test_edits_among_many_new_files_are_all_seen_though_the_cache_is_not_saved(repo):
+    for number in range(300):
+        repo.write(f"new/{number}", "same")
+    time.sleep(0.1)
+    repo.begin()
+    repo.scan()
+    writes, digests = repo.shelf.writes, []
+    for text in ("once", "more", "same"):
+        repo.write("new/7", text)
+        time.sleep(0.1)
+        digests.append(repo.scan().digest)
+    assert (len(set(digests)), digests[-1], repo.shelf.writes) == (3, 0, writes)
+
+
 def test_limits_say_what_to_do(project, monkeypatch):
     monkeypatch.setattr(limits, "MAX_READ_BYTES", 2**20)
     with open(project.root / "huge.bin", "wb") as file:

@@ -25,6 +25,8 @@ else:
 UNREADABLE = "unreadable"
 # From here on OpenSSL's speed repays its import.
 _BULK_BYTES = 2**20
+# Reading a few small files again is quicker than saving a large cache. An outdated entry matches nothing.
+_ENTRIES_SAVED_PER_READ = 100
 # A second write within one tick of the file system's clock leaves the timestamps as they were.
 _FINE_TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_000_000_000
@@ -54,7 +56,10 @@ def identify(root: str, paths: Iterable[str], cache: dict[str, str]) -> tuple[di
         else:
             ids[path] = ""
 
-    ids |= _read_ids(root, {path: status for path, (status, _) in unread.items()})
+    total = sum(status.st_size for status, _ in unread.values())
+    ids |= _read_ids(root, {path: status for path, (status, _) in unread.items()}, total)
+    if len(unread) * _ENTRIES_SAVED_PER_READ < len(next_cache) and total <= _BULK_BYTES:
+        return ids, cache
     for path, (status, stamp) in unread.items():
         if _is_settled(status, began) and ids[path] != UNREADABLE:
             next_cache[path] = stamp + ids[path]
@@ -85,8 +90,7 @@ def read_small(path: str) -> bytes | None:
         return None
 
 
-def _read_ids(root: str, files: dict[str, os.stat_result]) -> dict[str, str]:
-    total = sum(status.st_size for status in files.values())
+def _read_ids(root: str, files: dict[str, os.stat_result], total: int) -> dict[str, str]:
     if total > limits.MAX_READ_BYTES:
         largest = max(files, key=lambda path: files[path].st_size)
         raise limits.LimitError(
