@@ -18,6 +18,7 @@ from pathlib import Path
 START = Path(__file__).parents[1] / "src" / "goalkeeper" / "hosts" / "start.py"
 REQUESTS = 300
 SESSION = {"sessionID": "ses_1"}
+TOKENS = {"input": 900, "output": 30}
 
 
 class Plugin:
@@ -58,7 +59,7 @@ def one_request(plugin, number):
     part = {**SESSION, "messageID": info["id"]}
     state = {"status": "completed", "input": {"filePath": f"file{number}"}, "output": "x" * 2000}
     call = {**part, "id": f"prt_{number}a", "type": "tool", "tool": "read", "state": state}
-    usage = {**part, "id": f"prt_{number}b", "type": "step-finish", "tokens": {"input": 900}, "cost": 0.01}
+    usage = {**part, "id": f"prt_{number}b", "type": "step-finish", "tokens": TOKENS, "cost": 0.01}
     plugin.ask("other events", "session.status", **SESSION, status={"type": "busy"})
     plugin.ask("other events", "message.updated", info=info)
     plugin.ask("other events", "message.part.updated", part=call)
