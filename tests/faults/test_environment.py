@@ -143,12 +143,12 @@ def test_a_huge_file_is_just_work_and_a_workspace_past_the_limit_gets_a_clear_an
         with (hooks.project / name).open("wb") as file:
             file.truncate(size)
 
-    download("huge.bin", 2 << 30)
+    download("huge.bin", 600 << 20)
     assert goes_on(hooks)
     assert "huge.bin" in hooks.terminal("log").run()
 
     for number in range(6):
-        download(f"shard-{number}.bin", 100 << 20)
+        download(f"shard-{number}.bin", 1 << 30)
     assert "shard-" in told(hooks.stop())
     assert hooks.goal()["reason"] == "error"
 

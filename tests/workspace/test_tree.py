@@ -206,20 +206,6 @@ def test_a_deleted_project_is_one_clear_error(project):
         workspace.scan()
 
 
-@pytest.mark.parametrize("path", ["data.bin", "app.py"])
-def test_a_file_too_large_to_read_is_followed_all_the_same(project, monkeypatch, path):
-    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 100)
-    monkeypatch.setattr(limits, "MAX_READ_BYTES", 150)
-    project.write(path, "a" * 200)
-    first = project.scan()
-    project.init({})
-    assert (set(first.changes), project.scan()) == ({path}, first)
-
-    project.write(path, "b" * 200)
-    os.utime(project.root / path, (1e9, 1e9))
-    assert project.scan().digest not in (0, first.digest)
-
-
 def test_edits_among_many_new_files_are_all_seen_though_the_cache_is_not_saved(repo):
     for number in range(300):
         repo.write(f"new/{number}", "same")
@@ -235,12 +221,15 @@ def test_edits_among_many_new_files_are_all_seen_though_the_cache_is_not_saved(r
 
 
 def test_limits_say_what_to_do(project, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_READ_BYTES", 2**20)
     with open(project.root / "huge.bin", "wb") as file:
-        file.truncate(2 * 2**20)
+        file.truncate(5 * 2**30)
     with pytest.raises(GoalkeeperError, match=r"huge\.bin.*\.gitignore"):
         project.scan()
     (project.root / "huge.bin").unlink()
+    project.write("slow.bin", "x")
+    with monkeypatch.context() as patch, pytest.raises(GoalkeeperError, match=r"takes over.*slow\.bin"):
+        patch.setattr(limits, "MAX_SECONDS", -1)
+        contents.identify(str(project.root), ["slow.bin"], {})
     monkeypatch.setattr(limits, "MAX_FILES", 5)
     for number in range(6):
         project.write(f"data/{number}", "")

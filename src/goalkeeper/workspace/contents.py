@@ -1,7 +1,6 @@
 """Content ids of files on disk, with a cache so that an unchanged file is read only once.
 
-An id is the one that git gives the same bytes, so it can be compared with what is committed. Only a
-file that is too large to read has an id of another kind.
+An id is the one that git gives the same bytes, so it can be compared with what is committed.
 """
 
 from __future__ import annotations
@@ -49,8 +48,6 @@ def identify(root: str, paths: Iterable[str], cache: dict[str, str]) -> tuple[di
         entry = cache.get(path, "")
         if entry.startswith(stamp):
             ids[path], next_cache[path] = entry[len(stamp) :], entry
-        elif stat.S_ISREG(status.st_mode) and status.st_size > limits.MAX_FILE_BYTES:
-            ids[path] = f"large {status.st_size} {status.st_mtime_ns}"
         elif stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode):
             unread[path] = status, stamp
         else:
@@ -94,16 +91,14 @@ def _read_ids(root: str, files: dict[str, os.stat_result], total: int) -> dict[s
     if total > limits.MAX_READ_BYTES:
         largest = max(files, key=lambda path: files[path].st_size)
         raise limits.LimitError(
-            f"{root} has over {limits.MAX_READ_BYTES >> 20} MB of new or changed files, too much to follow "
+            f"{root} has over {limits.MAX_READ_BYTES >> 30} GB of new or changed files, too much to follow "
             f"(the largest is {largest!r})"
         )
     deadline = time.monotonic() + limits.MAX_SECONDS
     ids = {}
     for path, status in files.items():
-        if time.monotonic() > deadline:
-            raise limits.LimitError(f"Reading the changed files in {root} takes over {limits.MAX_SECONDS} s")
         try:
-            ids[path] = _blob_id(os.path.join(root, path), status, in_bulk=total > _BULK_BYTES)
+            ids[path] = _blob_id(os.path.join(root, path), status, deadline, in_bulk=total > _BULK_BYTES)
         except FileNotFoundError:
             ids[path] = ""
         except OSError:
@@ -111,7 +106,7 @@ def _read_ids(root: str, files: dict[str, os.stat_result], total: int) -> dict[s
     return ids
 
 
-def _blob_id(path: str, status: os.stat_result, in_bulk: bool) -> str:
+def _blob_id(path: str, status: os.stat_result, deadline: float, in_bulk: bool) -> str:
     if stat.S_ISLNK(status.st_mode):
         target = os.fsencode(os.readlink(path))
         return sha1(b"blob %d\0%b" % (len(target), target)).hexdigest()
@@ -129,6 +124,10 @@ def _blob_id(path: str, status: os.stat_result, in_bulk: bool) -> str:
         while left and (chunk := os.read(descriptor, min(left, 2**20))):
             hasher.update(chunk)
             left -= len(chunk)
+            if time.monotonic() > deadline:
+                raise limits.LimitError(
+                    f"Reading the changed files takes over {limits.MAX_SECONDS} s, at {path!r}"
+                )
     finally:
         os.close(descriptor)
     return hasher.hexdigest()

@@ -8,10 +8,8 @@ from goalkeeper.core.errors import GoalkeeperError
 MAX_FILES = 30_000
 # Each costs a run of git in every scan.
 MAX_REPOSITORIES = 200
-# A larger file, such as a data set, is followed by its size and time instead of its content.
-MAX_FILE_BYTES = 128 * 2**20
 # Content read in one scan. Files that haven't changed since the last scan don't count.
-MAX_READ_BYTES = 512 * 2**20
+MAX_READ_BYTES = 4 * 2**30
 # For each run of git, each walk of a folder, and the reading of files.
 MAX_SECONDS = 20
 # A larger file's content at the goal's start is not kept, only its id.
