@@ -1,6 +1,5 @@
 """The fixtures of the harness. Its guide is in harness/__init__.py."""
 
-
 import pytest
 from harness import network
 from harness.hosts.claude import Claude

@@ -45,6 +45,7 @@ def test_the_exit_code_tells_how_the_goal_ended(sandbox, agent, script, options,
     assert (run.returncode, state(sandbox)) == (code, ending)
     assert sandbox.status()["goal"]["label"].partition(":")[0] in run.stdout
     assert "\x1b" not in run.stdout
+    assert "1,000 requests" not in run.stdout, "they can't be counted here"
 
 
 def test_a_queued_goal_that_cannot_start_is_no_success(sandbox, agent):

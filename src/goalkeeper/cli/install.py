@@ -11,7 +11,7 @@ import click
 
 from goalkeeper.cli.helping import examples
 from goalkeeper.cli.shared import terminal
-from goalkeeper.core.errors import GoalkeeperError
+from goalkeeper.core.errors import GoalkeeperError, RefusedError
 from goalkeeper.hosts.registry import HOSTS, find_host
 
 
@@ -33,7 +33,7 @@ def _present(named: str | None) -> list[str]:
     found = [host for host in wanted if shutil.which(installer(host).PROGRAM)]
     if not found:
         programs = " or ".join(f"`{installer(host).PROGRAM}`" for host in wanted)
-        raise GoalkeeperError(f"Found no {programs} on PATH. Install the agent first.")
+        raise RefusedError(f"Found no {programs} on PATH, and this needs the agent's own program.")
     return found
 
 

@@ -48,9 +48,8 @@ def limit(step: Step, name: str) -> float | None:
     if name == "continuations":
         return step.settings.max_continuations if budget.turns is None else None
     if name == "requests":
-        return (
-            step.settings.max_requests if (budget.tokens, budget.minutes, budget.usd) == (None,) * 3 else None
-        )
+        stands_in = step.expects_usage and (budget.tokens, budget.minutes, budget.usd) == (None,) * 3
+        return step.settings.max_requests if stands_in else None
     size: float | None = getattr(budget, name)
     return size
 

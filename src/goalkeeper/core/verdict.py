@@ -124,7 +124,7 @@ def conclude(step: Step, content: str) -> None:
             "unverified",
             "nothing but your word supports it",
             "Run a command that proves the work (no pipe or `|| true`, which hide its status) and cite it as "
-            "`command`. If no command can, claim again and the user will review it.",
+            "`command`. If you can't, claim again and the user will review it.",
         )
         return
     goal.verdict = Verdict(content=content, basis=basis)

@@ -22,7 +22,6 @@ def catch_up(engine: Engine, step: Step, conversation: Conversation | None) -> l
         host = engine.find_host(driver.host)
         if conversation and own_event:
             driver = goal.driver = conversation.driver
-        step.expects_usage = host.reports_usage
         activity = host.read(driver, goal.trail)
         goal.trail = activity.trail
         if conversation and own_event:

@@ -79,7 +79,9 @@ class Engine:
         return Workspace(goal.root, self.store.shelf(goal.id), skip=self.home)
 
     def step(self, goal: Goal) -> Step:
-        return Step(goal, self.now(), self.store.settings(goal.project), self.store.shelf(goal.id))
+        step = Step(goal, self.now(), self.store.settings(goal.project), self.store.shelf(goal.id))
+        step.expects_usage = self.host_of(goal).reports_usage
+        return step
 
     def load(self, goal_id: str) -> Goal:
         goal = self.store.goal(goal_id)

@@ -108,6 +108,8 @@ def test_a_goal_comes_back_with_its_own_conversation_and_no_other(claude):
 
     fork.type(f"/resume {forked}")
     claude.wait_for_status("paused", "interrupted")
+    # The host drops a message that is sent while it changes conversations.
+    fork.wait_for("Answer to hello")
     chat(claude, fork, "again")
     fork.exit()
 

@@ -43,6 +43,16 @@ def test_python_starts_for_a_goal_or_for_our_tools(passed_on, tmp_path, monkeypa
     assert passed_on("PreToolUse", "Bash") == AWKWARD
 
 
+@pytest.mark.parametrize(
+    "missing", ["sys.executable", f"{plugin.__name__}._START", f"{plugin.__name__}._ONLY_IF"]
+)
+def test_no_missing_file_makes_a_hook_block(tmp_path, monkeypatch, missing):
+    monkeypatch.setattr(missing, str(tmp_path / "gone"))
+    command = plugin.hooks()["Stop"][0]["hooks"][0]["command"]
+    done = subprocess.run(command, shell=True, input=b"{}", capture_output=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
 def test_python_decides_where_the_shell_cannot_find_the_state(passed_on, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GOALKEEPER_HOME", "~/state")

@@ -130,6 +130,12 @@ def test_a_remembered_turn_is_the_one_that_a_whole_search_finds(main, seed):
         assert turns.latest_turn(main.log, Scratch(main.thread)) == afresh
 
 
+def test_a_turn_is_found_though_it_cannot_be_remembered(main, monkeypatch):
+    monkeypatch.setenv("GOALKEEPER_HOME", f"{main.log}/not-a-folder")
+    main.add("event_msg", type="task_started", turn_id="t", started_at=1, text="x" * 2**20)
+    assert turns.latest_turn(main.log, Scratch(main.thread)).id == "t"
+
+
 def test_text_that_quotes_a_record_is_not_taken_for_one(main):
     trail = activity.bookmark(main.log)
     main.add("event_msg", type="task_started", turn_id="t", started_at=1, collaboration_mode_kind="plan")

@@ -49,13 +49,16 @@ def _hook_command(event: str) -> str:
     words = command_line("hook")
     if sys.platform == "win32":
         return subprocess.list2cmdline(words)
+    needed = [sys.executable, _START]
     if event not in ALWAYS:
+        needed.append(_ONLY_IF)
         # Before one of Codex's own tools there is nothing to do but deny it.
         words = ["/bin/sh", _ONLY_IF, HALTED if event == "PreToolUse" else DRIVING, *words]
     # A missing script would exit with 2, which to Codex means "block".
     otherwise = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
+    is_there = " && ".join(f"test -f {shlex.quote(file)}" for file in needed)
     # With `exec`, the hook's parent is Codex whatever the user's shell.
-    return f"test -f {shlex.quote(_START)} && exec {shlex.join(words)}; {shlex.join(otherwise)}"
+    return f"{is_there} && exec {shlex.join(words)}; {shlex.join(otherwise)}"
 
 
 def hooks() -> dict[str, Any]:

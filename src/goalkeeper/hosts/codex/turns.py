@@ -37,7 +37,10 @@ def latest_turn(log: str, scratch: Scratch) -> Turn:
     searched, earlier = _remembered(scratch, file)
     turn = _search(log, searched, earlier)
     if file.st_size - searched > _SHORT_SEARCH_BYTES:
-        scratch.write(TURN, json.dumps([file.st_ino, file.st_size, turn.fields()]))
+        from contextlib import suppress
+
+        with suppress(OSError):
+            scratch.write(TURN, json.dumps([file.st_ino, file.st_size, turn.fields()]))
     return turn
 
 
