@@ -112,7 +112,9 @@ class Claude(Host):
 
         def enqueued():
             logs = self.sandbox.home.glob(".claude/projects/*/*.jsonl")
-            return sum(log.read_bytes().count(b'"operation":"enqueue"') for log in logs)
+            lines = [line for log in logs for line in log.read_bytes().splitlines()]
+            # A wake-up goes through the same queue, and its line may be written out late.
+            return sum(b'"operation":"enqueue"' in line and b"<task-notif" not in line for line in lines)
 
         before = enqueued()
         tui.type(text)
