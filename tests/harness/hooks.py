@@ -76,7 +76,9 @@ class Hooks:
 
     def event(self, name, **fields):
         common = {"session_id": "s", "transcript_path": str(self.log), "cwd": str(self.project)}
-        when = {"UserPromptExpansion": "command", "SessionStart": ""}.get(name, "if-driving")
+        when = {"UserPromptExpansion": "command", "SessionStart": "", "PreToolUse": ""}.get(
+            name, "if-driving"
+        )
         payload = json.dumps({"hook_event_name": name, **common, **fields})
         return self.call("sh", self.launcher, "hook", when, stdin=payload)
 

@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+_stood_in_for: list[int] = []
+
 
 def identify(pid: int) -> str:
     """`pid:start time`, or nothing if there is no such process."""
@@ -26,8 +28,17 @@ def is_alive(identity: str) -> bool:
     return bool(identity) and (identify(pid) == identity or _lives_in_container(pid, identity))
 
 
+def stand_in_for(pid: int) -> None:
+    """From now on, our parent and ancestors are that process's."""
+    _stood_in_for[:] = [pid]
+
+
+def parent() -> int:
+    return (_describe(*_stood_in_for) or (0,))[0] if _stood_in_for else os.getppid()
+
+
 def ancestors() -> Iterator[str]:
-    pid = os.getppid()
+    pid = parent()
     for _ in range(64):
         found = _describe(pid) if pid else None
         if not found:

@@ -15,7 +15,7 @@ AWKWARD = {"command": 'echo "$HOME" `id` $(id) \\\nEND\n é', "filler": "x" * 20
 @pytest.fixture
 def passed_on(monkeypatch):
     """What a hook would read, with `cat` in the place of Python."""
-    monkeypatch.setattr(plugin, "command_line", lambda program: ["cat"])
+    monkeypatch.setattr(plugin, "command_line", lambda program: ["sh", "-c", "cat"])
 
     def run(event, tool_name):
         payload = json.dumps({"tool_name": tool_name, "tool_input": AWKWARD}, ensure_ascii=False)

@@ -10,7 +10,7 @@ from goalkeeper.core.facts import ToolCall, TurnEnd
 from goalkeeper.core.goal import Driver
 from goalkeeper.engine.host import Conversation
 from goalkeeper.hosts.claude.host import HOST, TOOL_PREFIX
-from goalkeeper.system.process import identify
+from goalkeeper.system.process import identify, parent
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _AGENT_TASKS = ("subagent", "workflow")
 
 
 def host_pid() -> int:
-    return int(os.environ.get("CLAUDE_PID") or os.getppid())
+    return int(os.environ.get("CLAUDE_PID") or parent())
 
 
 def conversation(payload: Payload) -> Conversation:

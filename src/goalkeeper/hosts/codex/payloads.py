@@ -32,7 +32,7 @@ def _host_process() -> str:
     ancestors = process.ancestors()
     if sys.platform == "win32":
         next(ancestors, None)  # Windows has no `exec`, so the hook's shell stays in between.
-    return next(ancestors, f"{os.getppid()}:")
+    return next(ancestors, f"{process.parent()}:")
 
 
 def agent(payload: Payload) -> str:

@@ -53,7 +53,8 @@ def _hook_command(event: str) -> str:
     if event not in ALWAYS:
         needed.append(_ONLY_IF)
         # Before one of Codex's own tools there is nothing to do but deny it.
-        words = ["/bin/sh", _ONLY_IF, HALTED if event == "PreToolUse" else DRIVING, *words]
+        condition = [HALTED, *words] if event == "PreToolUse" else [DRIVING, *words, "often"]
+        words = ["/bin/sh", _ONLY_IF, *condition]
     # A missing script would exit with 2, which to Codex means "block".
     otherwise = ["echo", json.dumps({"systemMessage": _GONE})] if event == "SessionStart" else ["true"]
     is_there = " && ".join(f"test -f {shlex.quote(file)}" for file in needed)

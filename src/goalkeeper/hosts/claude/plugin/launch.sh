@@ -40,6 +40,7 @@ fi
 if [ -x "$python" ] && [ -f "$start" ]; then
     # The waker stays out of the way of the hook that the agent is waiting for.
     [ "$1" = wake ] && sleep 0.3
+    [ "$1 $2" = "hook if-driving" ] && exec "$python" -I -S "$start" claude hook often
     exec "$python" -I -S "$start" claude "$1"
 fi
 
