@@ -3,6 +3,7 @@
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -54,6 +55,8 @@ class Hooks:
         }
 
     def close(self):
+        # A resident leaves once its socket is gone.
+        shutil.rmtree(self.state / "residents", ignore_errors=True)
         self._host.communicate()
 
     def call(self, *command, stdin="", env=None):

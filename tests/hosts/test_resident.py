@@ -1,21 +1,25 @@
 """The resident stands in for the frequent hooks, and nothing depends on it."""
 
 import os
+import shutil
 import signal
 import socket
 import struct
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import say, shell, wait_until
 from harness.goals import claim, outcome
 from harness.hooks import CodexHooks, Hooks
 
+import goalkeeper
+from goalkeeper.hosts.codex import plugin
 from goalkeeper.system.process import identify
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a resident")
-CHECK = "echo $PPID $COLOUR > ../ran; test ! -e ../hang || exec sleep 600"
+CHECK = "echo $PPID $COLOUR > ../ran; test ! -e ../more || sh ../more; test ! -e ../hang || exec sleep 600"
 
 
 @pytest.fixture(params=[Hooks, CodexHooks])
@@ -87,11 +91,28 @@ def test_a_dead_or_stuck_resident_loses_no_turn_and_is_replaced(hooks, fate):
     assert hooks.goal()["usage"]["turns"] == 3
 
 
-def test_a_hook_with_another_environment_does_its_own_work(hooks):
-    first = resident(hooks)
+# The stand-in for Claude Code is no ancestor of its hooks.
+@pytest.mark.parametrize("hooks", [CodexHooks], indirect=True)
+def test_a_check_gets_the_hooks_environment_and_still_counts_as_the_agents(hooks):
+    first, folder = resident(hooks), hooks.project.parent
+    program = Path(sys.executable).with_name("goalkeeper")
+    (folder / "more").write_text(f"env -i GOALKEEPER_HOME='{hooks.state}' '{program}' clear 2>../refusal")
     turn(hooks, env=hooks.env | {"COLOUR": "blue"})
-    assert "blue" in (hooks.project.parent / "ran").read_text()
-    wait_until(lambda: not identify(first), "the first resident to leave")
+
+    assert "blue" in (folder / "ran").read_text()
+    assert "only reading commands" in (folder / "refusal").read_text()
+    assert resident(hooks) == first
+
+
+def test_a_resident_leaves_when_the_package_changes(tmp_path, monkeypatch):
+    package = shutil.copytree(goalkeeper.__path__[0], tmp_path / "copy" / "goalkeeper")
+    monkeypatch.setattr(plugin, "_START", str(package / "hosts" / "start.py"))
+    with closing(CodexHooks(tmp_path.resolve())) as hooks:
+        hooks.command("Port the service").run()
+        turn(hooks)
+        first = wait_until(lambda: resident(hooks), "the resident")
+        (package / "core" / "budgets.py").touch()
+        wait_until(lambda: not identify(first), "the resident to leave")
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

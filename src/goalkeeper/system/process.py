@@ -10,7 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-_stood_in_for: list[int] = []
+# A process by this name, with an id after it, passes for that process's child.
+_ADOPTED_BY = b"gk-of:"
 
 
 def identify(pid: int) -> str:
@@ -28,13 +29,17 @@ def is_alive(identity: str) -> bool:
     return bool(identity) and (identify(pid) == identity or _lives_in_container(pid, identity))
 
 
-def stand_in_for(pid: int) -> None:
-    """From now on, our parent and ancestors are that process's."""
-    _stood_in_for[:] = [pid]
+def parent(pid: int = 0) -> int:
+    """Ours by default."""
+    if not pid and sys.platform != "linux":
+        return os.getppid()
+    return (_describe(pid or os.getpid()) or (0,))[0]
 
 
-def parent() -> int:
-    return (_describe(*_stood_in_for) or (0,))[0] if _stood_in_for else os.getppid()
+def pass_for_child_of(pid: int) -> None:
+    """For `parent` and `ancestors`, in this process and in all that it starts. Linux only."""
+    with open("/proc/self/comm", "wb") as name:
+        name.write(b"%b%d" % (_ADOPTED_BY, pid))
 
 
 def ancestors() -> Iterator[str]:
@@ -78,10 +83,11 @@ def _lives_in_container(pid: int, identity: str) -> bool:
 def _describe(pid: int) -> tuple[int, str] | None:
     """A living process's parent and start time."""
     if sys.platform == "linux":
-        fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
+        name, _, rest = _read(f"/proc/{pid}/stat").rpartition(b")")
+        fields, adopter = rest.split(), name.partition(b"(" + _ADOPTED_BY)[2]
         if not fields or fields[0] in b"ZX":
             return None
-        return int(fields[1]), f"{int(fields[19])}{_numbering()}"
+        return int(adopter if adopter.isdigit() else fields[1]), f"{int(fields[19])}{_numbering()}"
 
     import subprocess
 

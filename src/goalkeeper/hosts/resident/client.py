@@ -25,26 +25,27 @@ def hand_over(host: str) -> None:
         # A socket's path must be short, which the state folder's need not be.
         address = f"/proc/self/fd/{folder}/residents/{os.getppid()}"
         greeting = _surroundings()
-        if connection := _connect(address, greeting):
-            connection.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _STANDARD_STREAMS)])
-        else:
+        connection = _connect(address, greeting)
+        if connection is None:
             _start_resident(host, folder, address, greeting)
             return
+        connection.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, _STANDARD_STREAMS)])
+        connection.settimeout(None)
+        is_done = connection.recv(1)
     except OSError:
+        # Even from `recv`, this means that nobody took our streams.
         return
-    # The event may be half done from here on, so it is never tried again.
-    connection.settimeout(None)
-    if not connection.recv(1):
+    if not is_done:
+        # The event may be half done, so it is not tried again.
         sys.exit("goalkeeper: the process that was doing this hook's work has died.")
     os._exit(0)
 
 
 def _surroundings() -> bytes:
-    """Sums up what a resident must share with a hook to stand in for it, the installed package included."""
+    """Sums up what a resident must share with a hook to stand in for it, and can't take over from it."""
     with open("/proc/self/status", "rb") as status, open("/proc/self/limits", "rb") as limits:
         rights = [line for line in status if line.startswith(_RIGHTS)], limits.read()
-    facts = (sorted(os.environb.items()), os.getcwd(), rights, sys.argv, os.stat(__file__).st_ctime_ns)
-    return crc32(ascii(facts).encode()).to_bytes(4)
+    return crc32(ascii((rights, sys.orig_argv)).encode()).to_bytes(4)
 
 
 def _connect(address: str, greeting: bytes) -> _socket.socket | None:

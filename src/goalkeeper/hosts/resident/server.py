@@ -26,24 +26,30 @@ _MODULES = (
 
 
 def serve(host: str, host_pid: int, address: str, greeting: bytes) -> None:
-    """Until the host has gone, no hook has come for a while, or another resident has the address."""
+    """Until the host has gone, no hook has come for a while, the package changes, or we are replaced."""
     host_process = process.identify(host_pid)
     for name in (*_MODULES, f"hosts.{host}.hooks"):
         import_module(f"goalkeeper.{name}")
     hook = import_module(f"goalkeeper.hosts.{host}.entry").hook
+    code = _code_version()
     listener, identity = _listen(address)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     deadline = time.monotonic() + _IDLE_SECONDS
     while os.path.samestat(os.stat(address), identity):
-        if time.monotonic() > deadline or not process.is_alive(host_process):
+        if time.monotonic() > deadline or not process.is_alive(host_process) or _code_version() != code:
             os.remove(address)
             return
         with suppress(TimeoutError), listener.accept()[0] as connection:
             deadline = time.monotonic() + _IDLE_SECONDS
             if not os.fork():
                 listener.close()
-                _stand_in(connection, host_process, greeting, hook)
+                _stand_in(connection, host_pid, greeting, hook)
                 return
+
+
+def _code_version() -> list[int]:
+    files = (module.__file__ for name, module in sys.modules.items() if name.startswith("goalkeeper."))
+    return [os.stat(file).st_ctime_ns for file in files if file]
 
 
 def _listen(address: str) -> tuple[socket.socket, os.stat_result]:
@@ -62,13 +68,13 @@ def _listen(address: str) -> tuple[socket.socket, os.stat_result]:
     return listener, identity
 
 
-def _stand_in(connection: socket.socket, host: str, greeting: bytes, hook: Callable[[], int]) -> None:
+def _stand_in(connection: socket.socket, host_pid: int, greeting: bytes, hook: Callable[[], int]) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4)
-    process.stand_in_for(int.from_bytes(peer, sys.byteorder))
+    peer = int.from_bytes(connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 4), sys.byteorder)
     # Only the host's own children: nothing in the agent's sandbox may pass for a hook.
-    if next(process.ancestors(), "") != host:
+    if not peer or process.parent(peer) != host_pid:
         return
+    _take_place_of(peer, host_pid)
     connection.sendall(greeting)
     _, streams, _, _ = socket.recv_fds(connection, 1, 3)
     if not streams:
@@ -81,6 +87,17 @@ def _stand_in(connection: socket.socket, host: str, greeting: bytes, hook: Calla
     # Before the hook ends, so that the host needn't wait for this process to be torn down.
     os.closerange(0, 3)
     connection.sendall(b".")
+
+
+def _take_place_of(hook_pid: int, host_pid: int) -> None:
+    process.pass_for_child_of(host_pid)
+    os.chdir(f"/proc/{hook_pid}/cwd")
+    with open(f"/proc/{hook_pid}/environ", "rb") as file:
+        pairs = (entry.partition(b"=") for entry in file.read().split(b"\0"))
+    environment = {name: value for name, _, value in pairs if name}
+    if environment != os.environb:
+        os.environb.clear()
+        os.environb.update(environment)
 
 
 def _end_with_hook(connection: socket.socket) -> None:
